@@ -1,0 +1,50 @@
+# `make bench` measures this machine and publishes the site; `make test` runs the tests.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# What this host needs beyond the rest: CuPy for its GPU driver, and npm if it has none.
+CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p')
+GPU := $(if $(CUDA),$(if $(filter 12,$(CUDA)),cuda12,cuda13),$(if $(wildcard /dev/kfd),rocm))
+NPM := $(if $(shell command -v npm),,npm)
+# The tests need a CPU OpenCL driver. PyPI's is 500 MB, so it comes only where PoCL is absent.
+OPENCL_CPU := $(if $(wildcard /etc/OpenCL/vendors/pocl.icd),,opencl-cpu)
+
+installed = $(addprefix $(VENV)/.with-,$(1))
+BENCH := $(call installed,asv opencl vulkan $(GPU) $(NPM))
+
+.PHONY: bench test lint clean
+.NOTPARALLEL:
+
+bench: $(BENCH) $(VENV)/.site-scripts
+	$(BIN)/gpukernels devices
+	$(BIN)/gpukernels track --headline 'HEAD^!'; measured=$$?; \
+	  $(BIN)/asv publish >&2 && \
+	  echo "The site is in html/. Open it with: $(BIN)/asv preview --browser" && exit $$measured
+
+test: $(BENCH) $(VENV)/.site-scripts $(call installed,test $(OPENCL_CPU) $(EXTRAS))
+	$(BIN)/pytest $(TESTS)
+
+lint: $(call installed,lint)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf $(VENV) .asv .tools
+
+# Debian's Python cannot put pip into a venv without a further package; pip's own zipapp can.
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && \
+	  $(BIN)/python -c "from urllib.request import urlretrieve as get; \
+	  get('https://bootstrap.pypa.io/pip/pip.pyz', '$(VENV)/pip.pyz')" && \
+	  $(BIN)/python $(VENV)/pip.pyz install --quiet pip; }
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+$(VENV)/.site-scripts: gpukernels/asv_plugin/site_scripts.py $(call installed,asv $(NPM))
+	$(BIN)/python -m gpukernels.asv_plugin.site_scripts
+	@touch $@

@@ -1,0 +1,76 @@
+"""Joins asv to the library of whichever commit is installed.
+
+Everything that asv stores under is a literal here, the same on every machine and commit. The
+library is imported only once a case is known to run, since a skip is a process too.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+GPU_APIS = ["cuda", "hip", "opencl", "vulkan"]
+BACKENDS = [*GPU_APIS, "cpu"]
+
+
+def _machine() -> dict[str, Any]:
+    return json.loads(os.environ["GPUKERNELS_MACHINE"])
+
+
+def _library(backend: str) -> Any:
+    """Skips a backend that this machine never had, and fails one that it has lost."""
+    machine = _machine()
+    if backend in machine["lost"]:
+        raise RuntimeError(
+            f"{backend} used to work here: {machine['lost'][backend]}. "
+            "If it is gone for good, run `gpukernels track --forget-missing`."
+        )
+    if backend not in machine["backends"]:
+        raise NotImplementedError(f"{backend} does not run on this device")
+    from gpukernels.history import tracked
+
+    installed = os.environ.get("ASV_ENV_DIR")
+    if installed and not Path(tracked.__file__).resolve().is_relative_to(Path(installed).resolve()):
+        raise RuntimeError(f"{tracked.__file__} is not the copy that asv installed")
+    return tracked
+
+
+def open_device(backend: str) -> Any:
+    return _library(backend).open_registered(backend, *_machine()["backends"][backend])
+
+
+def track(
+    case: str,
+    unit: str,
+    version: int,
+    backends: list[str] = BACKENDS,
+    less_is_better: bool = False,
+) -> Callable[..., dict[str, Any]]:
+    """A `track_` method for one case, named `<case>.track_<unit>`, with the backend as its param."""
+    samples: list[float] = []
+
+    # The measuring is here because only `setup` may skip.
+    def setup(backend: str) -> None:
+        library, machine = _library(backend), _machine()
+        if not library.has_case(case, version):
+            raise NotImplementedError(f"this commit has no {case} of version {version}")
+        where = machine["device"], machine["folder"], os.environ.get("ASV_COMMIT")
+        samples[:] = library.track(case, open_device(backend), *where)
+
+    def track_case(self: object, backend: str) -> dict[str, Any]:
+        return {"samples": samples, "number": 1}
+
+    unit_word = re.sub(r"\W+", "_", unit.lower().replace("/", " per "))
+    track_case.__dict__.update(
+        benchmark_name=f"{case}.track_{unit_word}",
+        pretty_name=case,
+        unit=unit,
+        version=str(version),
+        less_is_better=less_is_better,
+        params=[backends],
+        param_names=["backend"],
+        setup=setup,
+    )
+    return track_case

@@ -1,0 +1,30 @@
+"""Checked GPU and CPU kernels and benchmarks. Importing this package touches no driver."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gpukernels.errors import Unsupported as Unsupported
+    from gpukernels.errors import UsageError as UsageError
+    from gpukernels.kernels.add import add as add
+    from gpukernels.measure.inventory import devices as devices
+    from gpukernels.suites.runs import run as run
+
+# Resolved on first use, so that `gpukernels --help` does not wait for NumPy.
+_HOMES = {
+    "Unsupported": "errors",
+    "UsageError": "errors",
+    "add": "kernels.add",
+    "devices": "measure.inventory",
+    "run": "suites.runs",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("gpukernels.version").version()
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gpukernels' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"gpukernels.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -1,0 +1,3 @@
+from gpukernels.cli.app import main
+
+main()

@@ -1,0 +1,58 @@
+"""Turns the IR builders of gpukernels_src/cpu into machine code."""
+
+import ctypes
+import runpy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from llvmlite import binding
+
+from gpukernels.backends import sources
+from gpukernels.backends.sources import Defines
+from gpukernels_src.prelude.cpu import build_kernel
+
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)
+
+
+@dataclass(frozen=True)
+class MachineCode:
+    """`call(argument slots, first group, last group)` releases the GIL. `engine` owns the code."""
+
+    call: Callable[[bytes, int, int], None]
+    engine: Any
+
+
+@cache
+def host_features() -> tuple[str, ...]:
+    return tuple(name for name, present in binding.get_host_cpu_features().items() if present)
+
+
+def host_arch() -> str:
+    return binding.get_host_cpu_name()
+
+
+def llvm_version() -> str:
+    return ".".join(map(str, binding.llvm_version_info))
+
+
+def compile_for_host(source: str, entry: str, defines: Defines) -> MachineCode:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    binding.initialize_native_asmparser()
+    machine = binding.Target.from_default_triple().create_target_machine(
+        cpu=host_arch(), features=binding.get_host_cpu_features().flatten(), opt=3, jit=True
+    )
+    body = runpy.run_path(str(sources.locate(source, "cpu")))[entry]
+    module = binding.parse_assembly(str(build_kernel(body, defines)))
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    # The kernels choose their own vectors and unrolling.
+    options = binding.create_pipeline_tuning_options(speed_level=2)
+    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    passes = binding.create_pass_builder(machine, options)
+    passes.getModulePassManager().run(module, passes)
+    engine = binding.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    return MachineCode(_ENTRY(engine.get_function_address("kernel")), engine)

@@ -1,0 +1,134 @@
+"""OpenCL, through PyOpenCL."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gpukernels.backends import sources
+from gpukernels.backends.base import (
+    Argument,
+    Array,
+    Backend,
+    Buffer,
+    DeviceInfo,
+    Kernel,
+    Step,
+    Timing,
+    enqueue_all,
+    offered,
+)
+from gpukernels.backends.opencl_drivers import cl, find_devices, vendor_facts
+from gpukernels.backends.sources import Defines
+from gpukernels.errors import CompileError
+
+
+@dataclass
+class OpenCLKernel(Kernel):
+    backend: "OpenCLBackend"
+    function: Any
+    group_size: int
+
+    def enqueue(self, groups: int, arguments: Sequence[Argument]) -> None:
+        for position, value in enumerate(arguments):
+            self.function.set_arg(position, value.handle if isinstance(value, Buffer) else value)
+        sizes = (groups * self.group_size,), (self.group_size,)
+        self.backend.note(cl.enqueue_nd_range_kernel(self.backend.queue, self.function, *sizes))
+
+
+class OpenCLBackend(Backend):
+    """A buffer's handle is a pyopencl.Buffer. A custom step passes its events to `note`."""
+
+    dialect = "opencl"
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.device = find_devices()[index]
+        self.info = _describe(index, self.device)
+        self.context = cl.Context([self.device])
+        profiling = cl.command_queue_properties.PROFILING_ENABLE
+        self.queue = cl.CommandQueue(self.context, properties=profiling)
+        self._programs: dict[str, Any] = {}
+        self._first_event: Any = None
+        self._last_event: Any = None
+
+    @classmethod
+    def list_devices(cls) -> list[DeviceInfo]:
+        return [_describe(index, device) for index, device in enumerate(find_devices())]
+
+    def _allocate(self, nbytes: int) -> Any:
+        try:
+            buffer = cl.Buffer(self.context, cl.mem_flags.READ_WRITE, nbytes)
+            # Drivers allocate lazily; this makes a full device fail here and not at a launch.
+            cl.enqueue_migrate_mem_objects(
+                self.queue, [buffer], cl.mem_migration_flags.CONTENT_UNDEFINED
+            ).wait()
+        except cl.MemoryError as error:
+            raise MemoryError(f"{self.info.name} cannot hold {nbytes:,} more bytes") from error
+        return buffer
+
+    def _write(self, buffer: Buffer, data: Array, offset: int) -> None:
+        cl.enqueue_copy(self.queue, buffer.handle, data, dst_offset=offset)
+
+    def _read(self, buffer: Buffer, data: Array, offset: int) -> None:
+        cl.enqueue_copy(self.queue, data, buffer.handle, src_offset=offset)
+
+    def _build(self, source: str, entry: str, group_size: int, defines: Defines) -> Kernel:
+        text = sources.program_text(source, self.dialect, defines)
+        if text not in self._programs:
+            try:
+                with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+                    self._programs[text] = cl.Program(self.context, text).build(["-w"])
+            except cl.RuntimeError as error:
+                raise CompileError(str(error)) from error
+        function = cl.Kernel(self._programs[text], entry)
+        return OpenCLKernel(self, function, group_size)
+
+    def note(self, event: Any) -> None:
+        if self._first_event is None:
+            self._first_event = event
+        self._last_event = event
+
+    def run(self, steps: Sequence[Step]) -> None:
+        enqueue_all(steps)
+        self.queue.flush()
+
+    def time(self, steps: Sequence[Step]) -> Timing:
+        self.queue.finish()
+        self._first_event = None
+        began = time.perf_counter()
+        enqueue_all(steps)
+        self.queue.finish()
+        wall_seconds = time.perf_counter() - began
+        if self._first_event is None:
+            return Timing(0.0, wall_seconds)
+        nanoseconds = self._last_event.profile.end - self._first_event.profile.start
+        return Timing(nanoseconds / 1e9, wall_seconds)
+
+
+def _describe(index: int, device: Any) -> DeviceInfo:
+    extensions = device.extensions.split()
+    is_cpu = device.type & cl.device_type.CPU
+    return DeviceInfo(
+        backend="opencl",
+        index=index,
+        name=device.name.strip(),
+        kind="cpu" if is_cpu else "integrated" if device.host_unified_memory else "discrete",
+        driver=f"{device.platform.name} {device.driver_version}",
+        memory_bytes=device.global_mem_size,
+        max_buffer_bytes=device.max_mem_alloc_size,
+        max_group_size=device.max_work_group_size,
+        shared_bytes=device.local_mem_size,
+        features=offered(
+            {
+                "fp64": "cl_khr_fp64" in extensions,
+                "fp16": "cl_khr_fp16" in extensions,
+                "int64": device.profile == "FULL_PROFILE",
+            }
+        ),
+        compute_units=device.max_compute_units,
+        # GPU drivers report their first-level caches here, not the last.
+        cache_bytes=device.global_mem_cache_size if is_cpu else None,
+        **vendor_facts(device, extensions),
+    )

@@ -1,0 +1,1 @@
+"""Vulkan 1.2, through the `vulkan` package, with Slang as the compiler."""

@@ -1,0 +1,50 @@
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from gpukernels.cli.options import Backends, CsvFile, DeviceId, JsonFile, Selection
+from gpukernels.cli.output import check_outputs, show, write_output
+
+
+def command(
+    selection: Selection = None,
+    backends: Backends = None,
+    device: DeviceId = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Sample briefly; by default the headline cases only.")
+    ] = False,
+    json_file: JsonFile = None,
+    csv_file: CsvFile = None,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="Launch each case once, in a named NVTX range.")
+    ] = False,
+    trials: Annotated[int | None, typer.Option(min=1, help="Take exactly so many samples.")] = None,
+    warmups: Annotated[int | None, typer.Option(min=0, help="Warm up so many times.")] = None,
+) -> None:
+    """Measure now. By default: the tracked cases on the best device, on all its backends."""
+    from gpukernels.cli.progress import with_progress
+    from gpukernels.measure.settings import Settings
+    from gpukernels.report.export import to_csv
+    from gpukernels.report.table import results_table
+    from gpukernels.suites import runs
+
+    check_outputs(json_file, csv_file)
+    settings = Settings(quick=quick, profile=profile, trials=trials, warmups=warmups)
+    plan = runs.plan(selection or [], backends or [], device, settings)
+    record = runs.new_record(plan.device)
+    labels = [f"{case.id} on {backend}" for case, backend in plan.pairs]
+    try:
+        with closing(runs.execute(plan)) as results:
+            for result in with_progress(results, labels):
+                record.results.append(result)
+    finally:
+        # An interrupted run keeps what it had finished.
+        if record.results:
+            if json_file:
+                write_output(json_file, record.to_json())
+            if csv_file:
+                write_output(csv_file, to_csv(record.to_frame()))
+            title = f"{plan.device.id}: {plan.device.name}"
+            show(results_table(title, record.results), beside=(json_file, csv_file))
+    raise typer.Exit(any(result.failed for result in record.results))

@@ -1,0 +1,62 @@
+import json
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gpukernels.cli.output import show
+from gpukernels.errors import Unsupported, UsageError
+
+OPTIONS = {"context_settings": {"allow_extra_args": True, "ignore_unknown_options": True}}
+
+
+def command(
+    context: typer.Context,
+    device: Annotated[str | None, typer.Option(help="Only this device.")] = None,
+    host: Annotated[str | None, typer.Option(help="Name this host's machines HOST-DEVICE.")] = None,
+    headline: Annotated[
+        bool, typer.Option("--headline", help="Only the headline cases, on the best device.")
+    ] = False,
+    forget_missing: Annotated[
+        bool, typer.Option("--forget-missing", help="Stop expecting backends that are gone.")
+    ] = False,
+) -> None:
+    """Register this host's devices with asv and run it for each. Other arguments go to `asv run`."""
+    from gpukernels.history import journal, machines, tracked
+    from gpukernels.measure.case import Tier
+    from gpukernels.measure.inventory import choose_device, devices
+    from gpukernels.report.table import results_table
+    from gpukernels.suites.registry import select
+
+    results = _results_folder()
+    if host is not None:
+        os.environ[machines.HOST_VARIABLE] = host
+    status = 0
+    for found in [choose_device(devices(), device)] if device or headline else devices():
+        machine = machines.machine_of(found)
+        expected = machines.register(results, machine, forget_missing)["expected"]
+        arguments = ["--machine", machine.name, *context.args]
+        if headline:
+            case_ids = [case.id for case in select([], Tier.HEADLINE)]
+            arguments += ["--bench", tracked.benchmark_pattern(case_ids, expected)]
+        before = journal.record_sizes(results / machine.name)
+        command = [sys.executable, "-m", "asv", "run", *arguments]
+        status |= subprocess.run(command, stdout=sys.stderr).returncode != 0
+        for commit, size in journal.record_sizes(results / machine.name).items():
+            if size != before.get(commit):
+                rows = journal.latest_results(results / machine.name, commit)
+                show(results_table(f"{machine.name} at {commit[:8]}: {found.name}", rows))
+    raise typer.Exit(status)
+
+
+def _results_folder() -> Path:
+    if find_spec("asv") is None:
+        raise Unsupported("package", "no asv; install gpukernels with the extra asv")
+    configuration = Path("asv.conf.json")
+    if not configuration.exists():
+        raise UsageError("there is no asv.conf.json here; run `track` in the checkout's root")
+    return Path(json.loads(configuration.read_text(encoding="utf-8"))["results_dir"])

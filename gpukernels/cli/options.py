@@ -1,0 +1,23 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Selection = Annotated[
+    list[str] | None, typer.Argument(help="Ids, dotted prefixes or globs.", show_default=False)
+]
+Backends = Annotated[
+    list[str] | None,
+    typer.Option("--backend", "-k", help="cuda, hip, opencl, vulkan or cpu; may be repeated."),
+]
+DeviceId = Annotated[
+    str | None, typer.Option("--device", "-d", help="An id from `devices`; default: the best.")
+]
+JsonFile = Annotated[
+    str | None, typer.Option("--json", metavar="FILE", help="Save the record; - is stdout.")
+]
+CsvFile = Annotated[
+    str | None, typer.Option("--csv", metavar="FILE", help="Save every row; - is stdout.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

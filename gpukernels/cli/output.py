@@ -1,0 +1,54 @@
+"""Where output goes: files, standard output for results, standard error for the rest."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gpukernels.errors import UsageError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_WIDTH_WITHOUT_TERMINAL = 160
+
+
+def check_outputs(*names: str | None) -> None:
+    """Refuse, before any work and without touching them, files that could not be written."""
+    given = [name for name in names if name is not None]
+    if len({Path(name).resolve() for name in given}) < len(given):
+        raise UsageError(f"two outputs cannot both go to {given[0]}")
+    for path in (Path(name) for name in given if name != "-"):
+        if path.is_dir():
+            raise UsageError(f"cannot write {path}: it is a folder")
+        if not path.parent.is_dir():
+            raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
+        try:
+            _try_writing(path)
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _try_writing(path: Path) -> None:
+    if not path.exists():
+        path.touch()
+        path.resolve().unlink()
+    elif not os.access(path, os.W_OK):
+        path.open("a").close()
+
+
+def write_output(name: str, text: str) -> None:
+    if name == "-":
+        sys.stdout.write(text)
+    else:
+        Path(name).write_text(text, encoding="utf-8")
+
+
+def show(content: "RenderableType", beside: tuple[str | None, ...] = ()) -> None:
+    """Print to standard output, unless one of the outputs `beside` this is using it."""
+    from rich.console import Console
+
+    console = Console(stderr="-" in beside, highlight=False)
+    if not console.is_terminal:
+        console.width = _WIDTH_WITHOUT_TERMINAL
+    console.print(content)

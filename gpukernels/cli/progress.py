@@ -1,0 +1,28 @@
+"""Progress on standard error: a bar in a terminal, and a line per step elsewhere."""
+
+from collections.abc import Iterator, Sequence
+from time import monotonic
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+Item = TypeVar("Item")
+
+
+def with_progress(items: Iterator[Item], labels: Sequence[str]) -> Iterator[Item]:
+    """Yield `items`, showing each one's label and the time left while it is being made."""
+    console = Console(stderr=True, highlight=False, markup=False)
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
+    began = monotonic()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=len(labels))
+        for done, label in enumerate(labels):
+            if done:
+                label += f", about {(monotonic() - began) / done * (len(labels) - done):.0f} s left"
+            bar.update(task, completed=done, description=label)
+            if not console.is_terminal:
+                console.print(f"[{done + 1}/{len(labels)}] {label}", soft_wrap=True)
+            yield next(items)

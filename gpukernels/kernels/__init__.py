@@ -1,0 +1,1 @@
+"""Kernels worth calling. Each runs on the best device that can do the job, or in NumPy."""

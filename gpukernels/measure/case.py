@@ -1,0 +1,79 @@
+"""A case declares what is measured; its workload is that, made ready on one backend."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from time import perf_counter
+from typing import Any
+
+from gpukernels.backends import BACKENDS
+from gpukernels.backends.base import Backend, Step, Timing
+from gpukernels.measure.roofs import Roof
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import Unit
+
+Execute = Callable[[int], Timing]
+
+
+@dataclass
+class Workload:
+    """Work that grows in rounds: a kernel's outer loop count, or repeats of a launch.
+
+    The runner calls `poison`, then `execute(rounds)` for each sample, then `check(rounds)`, which
+    raises InvalidResult. `details` are stored with the result, and `check` may add to them.
+    """
+
+    execute: Execute
+    work_per_round: float
+    poison: Callable[[], None]
+    check: Callable[[int], None]
+    roof: Roof | None = None
+    max_rounds: int = 1000
+    warmup_seconds: float = 0.03
+    emulated: bool = False
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def looped(backend: Backend, steps: Callable[[int], Sequence[Step]]) -> Execute:
+    """Timed on the device; the steps themselves take the number of rounds."""
+    return lambda rounds: backend.time(steps(rounds))
+
+
+def repeated(backend: Backend, *steps: Step) -> Execute:
+    """Timed on the device; a round is one pass through the steps."""
+    return lambda rounds: backend.time(steps * rounds)
+
+
+def whole_call(function: Callable[[], object]) -> Execute:
+    """Timed by the host; a round is one call, which must wait for its own result."""
+
+    def execute(rounds: int) -> Timing:
+        began = perf_counter()
+        for _ in range(rounds):
+            function()
+        seconds = perf_counter() - began
+        return Timing(seconds, seconds)
+
+    return execute
+
+
+class Tier(IntEnum):
+    """Nested sets: headline cases are also tracked, and a sweep runs only when selected."""
+
+    HEADLINE = 0
+    TRACKED = 1
+    SWEEP = 2
+
+
+@dataclass(frozen=True)
+class Case:
+    """Raise `version`, here and in benchmarks/, when the counted work changes."""
+
+    id: str
+    description: str
+    unit: Unit
+    prepare: Callable[[Backend, Settings], Workload]
+    version: int = 1
+    tier: Tier = Tier.TRACKED
+    backends: tuple[str, ...] = BACKENDS
+    features: tuple[str, ...] = ()

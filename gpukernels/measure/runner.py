@@ -1,0 +1,105 @@
+"""Measuring one case on one open backend, in this process."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from statistics import median
+
+from gpukernels.backends.base import Backend
+from gpukernels.errors import InvalidResult, Unsupported
+from gpukernels.measure import sampling
+from gpukernels.measure.case import Case, Workload
+from gpukernels.measure.record import Result, Status
+from gpukernels.measure.sampling import Sample
+from gpukernels.measure.sensors import sensor_for
+from gpukernels.measure.settings import Settings
+
+# How far above the roof a figure may stand, by whether the device itself counted the clock.
+_COUNTED_MARGIN, _SAMPLED_MARGIN = 1.02, 1.05
+
+log = logging.getLogger(__name__)
+
+
+def no_figure(case: Case, backend: str, device: str, status: Status, reason: str) -> Result:
+    unit = case.unit
+    return Result(
+        case.id, backend, device, status, unit.name, unit.higher_is_better, case.version, reason
+    )
+
+
+def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Result:
+    """Whatever goes wrong comes back as a status with a reason."""
+    info = backend.info
+    result = no_figure(case, info.backend, device, "ok", "")
+    result = replace(result, reason=None, driver=info.driver)
+    try:
+        backend.require(*case.features)
+        workload = case.prepare(backend, settings)
+        rounds, samples = _sample(case, backend, workload, settings)
+        workload.check(rounds)
+        sampling.cross_check_timer(samples)
+        _fill_in(result, case, workload, rounds, samples)
+    except Unsupported as error:
+        return replace(result, status="unsupported", reason=str(error))
+    except MemoryError as error:
+        return replace(result, status="unsupported", reason=f"hardware: out of memory: {error}")
+    except InvalidResult as error:
+        return replace(result, status="invalid", reason=str(error), value=None)
+    except Exception as error:
+        log.debug("%s failed", case.id, exc_info=True)
+        return replace(result, status="error", reason=f"{type(error).__name__}: {error}")
+    return result
+
+
+def _sample(
+    case: Case, backend: Backend, workload: Workload, settings: Settings
+) -> tuple[int, list[Sample]]:
+    sensor = sensor_for(backend.info)
+    if settings.profile:
+        workload.poison()
+        with backend.profiler_range(case.id):
+            return 1, sampling.take_samples(workload, 1, sensor, replace(settings, trials=1))
+    # The first reading starts the sensor, which takes long enough for the device to go idle.
+    sensor()
+    rounds = sampling.grow(workload)
+    workload.poison()
+    sampling.warm_up(workload, rounds, settings)
+    return rounds, sampling.take_samples(workload, rounds, sensor, settings)
+
+
+def _fill_in(
+    result: Result, case: Case, workload: Workload, rounds: int, samples: list[Sample]
+) -> None:
+    counted_mhz = _median_of_known(sample.timing.clock_mhz for sample in samples)
+    clock_mhz = counted_mhz or _median_of_known(sample.reading.clock_mhz for sample in samples)
+    work = workload.work_per_round * rounds
+    result.samples = [
+        _rounded(case.unit.figure(work, sample.timing.seconds, clock_mhz)) for sample in samples
+    ]
+    result.value = _rounded(median(result.samples))
+    result.spread = _rounded(sampling.spread(result.samples))
+    result.clock_mhz = clock_mhz
+    result.watts = _median_of_known(sample.reading.watts for sample in samples)
+    result.throttle = [sample.reading.throttle for sample in samples]
+    result.emulated = workload.emulated
+    result.details = workload.details
+
+    roof = workload.roof
+    if roof is None or not (peak := roof.per_second(clock_mhz)):
+        return
+    result.roof = _rounded(case.unit.figure(peak, 1.0, clock_mhz))
+    result.roof_formula, result.roof_inferred = roof.formula, roof.inferred
+    margin = _SAMPLED_MARGIN if roof.clocked and not counted_mhz else _COUNTED_MARGIN
+    if not roof.inferred and (result.share_of_roof or 0) > margin:
+        raise InvalidResult(
+            f"{result.value:g} {result.unit} is beyond the roof of {result.roof:g} ({roof.formula})"
+        )
+
+
+def _median_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return _rounded(median(known)) if known else None
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

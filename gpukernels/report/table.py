@@ -1,0 +1,81 @@
+"""The terminal's tables. Names and reasons are shown as plain text, never as markup."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from gpukernels.backends import BACKENDS
+from gpukernels.measure.inventory import Device
+from gpukernels.measure.record import Result
+
+_STATUS_STYLES = {"unsupported": "dim", "invalid": "bold red", "error": "bold red"}
+
+
+def format_figure(value: float) -> str:
+    """Four significant digits, without an exponent for large figures."""
+    return f"{value:,.0f}" if value >= 1000 else f"{value:#.4g}"
+
+
+def results_table(title: str, results: Sequence[Result]) -> RenderableType:
+    """Cases by family, a column per backend, and below it why any figure is missing."""
+    backends = [name for name in BACKENDS if any(row.backend == name for row in results)]
+    cells = {(row.case, row.backend): row for row in results}
+    units = {row.case: row.unit for row in results}
+    table = Table(title=Text(title), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.caption = "median ± spread, share of the roof"
+    table.add_column("case", overflow="fold")
+    table.add_column("unit")
+    for backend in backends:
+        table.add_column(backend, justify="right")
+    for _, cases in groupby(sorted(units, key=_family), key=_family):
+        for case in cases:
+            row = [_cell(cells.get((case, backend))) for backend in backends]
+            table.add_row(Text(case), Text(units[case]), *row)
+        table.add_section()
+    return Group(table, *_notes(results))
+
+
+def _family(case_id: str) -> str:
+    return case_id.partition(".")[0]
+
+
+def _cell(result: Result | None) -> Text:
+    if result is None:
+        return Text("")
+    if result.value is None:
+        return Text(result.status, _STATUS_STYLES[result.status])
+    cell = Text.assemble((format_figure(result.value), "bold"), (f" ±{result.spread:.1%}", "dim"))
+    if result.share_of_roof is not None:
+        cell.append(f" {'~' if result.roof_inferred else ''}{result.share_of_roof:.1%}", "cyan")
+    if result.emulated:
+        cell.append(" emulated", "italic")
+    return cell
+
+
+def _notes(results: Sequence[Result]) -> Iterator[Text]:
+    cases_by_note: dict[tuple[str, str, str], list[str]] = {}
+    for row in results:
+        throttles = ", ".join(sorted({reason for reason in row.throttle if reason}))
+        if note := row.reason or (throttles and f"throttled by {throttles}"):
+            cases_by_note.setdefault((row.backend, row.status, note), []).append(row.case)
+    for (backend, status, note), cases in cases_by_note.items():
+        named = ", ".join(cases) if len(cases) <= 3 else f"{cases[0]} and {len(cases) - 1} more"
+        yield Text(f"{named} on {backend}: {note}", _STATUS_STYLES.get(status, ""))
+
+
+def devices_table(devices: Sequence[Device]) -> RenderableType:
+    parts: list[RenderableType] = []
+    for device in devices:
+        rows = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+        for name, info in device.backends.items():
+            summary = f"{info.driver}; {info.memory_bytes / 2**30:.0f} GiB"
+            rows.add_row(name, Text("works", "green"), Text(summary))
+        for name, absence in device.unavailable.items():
+            state = Text("broken", "bold red") if absence.broken else Text("absent", "dim")
+            rows.add_row(name, state, Text(absence.reason, "dim"))
+        parts += [Text(f"{device.id}: {device.name}", "bold"), rows]
+    return Group(*parts)

@@ -1,0 +1,1 @@
+"""Case declarations, one file per family, and running a selection of them."""

@@ -1,0 +1,5 @@
+"""Peak arithmetic."""
+
+from gpukernels.suites.families.compute import vector
+
+CASES = vector.CASES

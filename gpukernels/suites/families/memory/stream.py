@@ -1,0 +1,130 @@
+"""Bandwidth of main memory: read, write, copy and triad."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from gpukernels.backends.base import Argument, Array, Backend, Buffer, Step
+from gpukernels.errors import Unsupported
+from gpukernels.measure.case import Case, Tier, Workload, repeated
+from gpukernels.measure.checks import expect_equal
+from gpukernels.measure.roofs import memory_roof
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.tuning import tuned
+from gpukernels.measure.units import GB_PER_S
+
+_MIB = 1 << 20
+# Word indices are 32 bits wide, and so are some drivers' byte offsets.
+_LARGEST_ARRAY = 4096 * _MIB - 4 * _MIB
+_SHARED_MEMORY_ARRAY = 256 * _MIB
+_CACHE_IF_UNKNOWN = 64 * _MIB
+_SEED_A, _SEED_B, _SCALE, _POISON_SEED = np.array(
+    [0x1F3A5C07, 0x7B09D4E1, 0x2545F491, 0xC0FFEE11], np.uint32
+)
+_ARRAYS = {"read": 1, "write": 1, "copy": 2, "triad": 3}
+
+
+@dataclass(frozen=True)
+class Shape:
+    group_size: int
+    items: int
+    passes: int = 1
+
+    @property
+    def tile_bytes(self) -> int:
+        return 16 * self.group_size * self.items * self.passes
+
+
+def _shapes(backend: Backend, operation: str) -> list[Shape]:
+    if backend.info.kind == "cpu":
+        return [Shape(64, 4, 16) if backend.dialect == "vulkan" else Shape(1, 4, 1024)]
+    sizes = [size for size in (128, 256, 512, 1024) if size <= backend.info.max_group_size]
+    items = (2, 4, 8) if operation == "read" else (1, 2)
+    return [Shape(size, count) for size in sizes for count in items]
+
+
+def _array_bytes(backend: Backend, arrays: int) -> int:
+    """Large, to hide the start and end of a launch, yet a pass takes only milliseconds."""
+    info = backend.info
+    needed = 4 * (info.cache_bytes or _CACHE_IF_UNKNOWN)
+    usual = info.memory_bytes // 16 if info.kind == "discrete" else _SHARED_MEMORY_ARRAY
+    room = min(backend.free_bytes() // (2 * arrays), info.max_buffer_bytes, _LARGEST_ARRAY)
+    nbytes = min(max(usual, needed + _MIB), room) // _MIB * _MIB
+    if nbytes * arrays < needed:
+        raise Unsupported(
+            "hardware",
+            f"{nbytes * arrays // _MIB} MiB of free memory is too little to defeat the cache; "
+            f"{needed // _MIB} MiB is needed",
+        )
+    return nbytes
+
+
+def _pattern(words: Array) -> Array:
+    words = words * np.uint32(0x9E3779B1)
+    words = (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
+    return words ^ (words >> 13)
+
+
+def _workload(backend: Backend, operation: str, arrays: list[Buffer], shape: Shape) -> Workload:
+    """The last of `arrays` must end up as pattern A, plus for triad a multiple of pattern B."""
+    result = arrays[-1]
+    groups, tile_words = result.nbytes // shape.tile_bytes, shape.tile_bytes // 4
+    sums, expected_sums = backend.allocate(4 * groups), backend.allocate(4 * groups)
+    scale = _SCALE if operation == "triad" else np.uint32(0)
+
+    def launch(entry: str, *arguments: Argument) -> Step:
+        defines = {"ITEMS": shape.items, "PASSES": shape.passes}
+        return backend.compile("stream", entry, shape.group_size, defines)(groups, *arguments)
+
+    extras: dict[str, list[Argument]] = {"read": [sums], "write": [_SEED_A], "triad": [scale]}
+    timed = launch(f"stream_{operation}", *arrays, *extras.get(operation, []))
+    inputs = arrays if operation == "read" else arrays[:-1]
+    seeds = (_SEED_A, _SEED_B)
+    backend.run([launch("stream_write", *pair) for pair in zip(inputs, seeds, strict=False)])
+
+    def poison() -> None:
+        backend.poison(sums)
+        if operation != "read":
+            backend.run([launch("stream_write", result, _POISON_SEED)])
+
+    def check(rounds: int) -> None:
+        # The device sums every tile; the host vouches for it on some, word by word.
+        if operation != "read":
+            backend.run([launch("stream_read", result, sums)])
+        backend.run([launch("expect_sums", expected_sums, *seeds, scale)])
+        found = backend.download(sums, np.uint32)
+        expect_equal("sums of the tiles", found, backend.download(expected_sums, np.uint32))
+        for tile in np.linspace(0, groups - 1, 16, dtype=int).tolist():
+            places = np.arange(tile * tile_words, (tile + 1) * tile_words, dtype=np.uint32)
+            expected = _pattern(places + _SEED_A) + scale * _pattern(places + _SEED_B)
+            words = backend.download(result, np.uint32, tile_words, tile * shape.tile_bytes)
+            expect_equal(f"words of tile {tile}", words, expected)
+            expect_equal(f"sum of tile {tile}", found[tile], expected.sum(dtype=np.uint32))
+
+    return Workload(
+        execute=repeated(backend, timed),
+        work_per_round=len(arrays) * result.nbytes,
+        poison=poison,
+        check=check,
+        roof=memory_roof(backend.info),
+        details={"array_bytes": result.nbytes},
+    )
+
+
+def _prepare(operation: str, backend: Backend, settings: Settings) -> Workload:
+    nbytes = _array_bytes(backend, _ARRAYS[operation])
+    arrays = [backend.allocate(nbytes) for _ in range(_ARRAYS[operation])]
+    workload_of = partial(_workload, backend, operation, arrays)
+    return tuned(backend, "stream", operation, _shapes(backend, operation), workload_of)
+
+
+CASES = [
+    Case(f"memory.{operation}", description, GB_PER_S, partial(_prepare, operation), tier=tier)
+    for operation, tier, description in [
+        ("read", Tier.HEADLINE, "Sum an array far larger than the caches; bytes count once"),
+        ("write", Tier.HEADLINE, "Fill such an array with incompressible words; bytes count once"),
+        ("copy", Tier.HEADLINE, "Copy one such array to another; bytes count twice"),
+        ("triad", Tier.HEADLINE, "out = a + s * b over such arrays; bytes count three times"),
+    ]
+]

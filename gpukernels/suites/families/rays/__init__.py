@@ -1,0 +1,5 @@
+"""Ray tracing."""
+
+from gpukernels.suites.families.rays import pipeline
+
+CASES = pipeline.CASES

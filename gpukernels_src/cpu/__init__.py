@@ -1,0 +1,1 @@
+"""Native CPU kernels, written as LLVM IR builders."""
