@@ -48,7 +48,7 @@ def track(
     backends: list[str] = BACKENDS,
     less_is_better: bool = False,
 ) -> Callable[..., dict[str, Any]]:
-    """A `track_` method for one case, named `<case>.track_<unit>`, with the backend as its param."""
+    """A `track_` method for one case, named `<case>.track_<unit>`, whose param is the backend."""
     samples: list[float] = []
 
     # The measuring is here because only `setup` may skip.

@@ -33,7 +33,7 @@ def _common_options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
     verbose: Annotated[
-        bool, typer.Option("--verbose", help="Show tracebacks of failures.")
+        bool, typer.Option("--verbose", help="Show tuning sweeps and tracebacks.")
     ] = False,
 ) -> None:
     logging.basicConfig()

@@ -1,5 +1,6 @@
 """Choosing a launch shape by a short sweep, once per device, driver and source."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, is_dataclass
 from typing import TypeVar
@@ -13,6 +14,8 @@ from gpukernels.measure.sampling import grow
 Shape = TypeVar("Shape")
 
 _TRIAL_SECONDS = 0.008
+
+log = logging.getLogger(__name__)
 
 
 def best_shape(
@@ -28,6 +31,8 @@ def best_shape(
 
     def sweep() -> bytes:
         rates = [_rate(workload_of(shape)) for shape in shapes]
+        for shape, rate in zip(shapes, rates, strict=True):
+            log.debug("%s %s %s: %.5g a second", backend.info.backend, job, shape, rate)
         return str(rates.index(max(rates))).encode()
 
     info = backend.info

@@ -25,7 +25,7 @@ def command(
         bool, typer.Option("--forget-missing", help="Stop expecting backends that are gone.")
     ] = False,
 ) -> None:
-    """Register this host's devices with asv and run it for each. Other arguments go to `asv run`."""
+    """Register this host's devices with asv and run it for each. Other words go to `asv run`."""
     from gpukernels.history import journal, machines, tracked
     from gpukernels.measure.case import Tier
     from gpukernels.measure.inventory import choose_device, devices
