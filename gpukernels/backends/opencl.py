@@ -19,7 +19,7 @@ from gpukernels.backends.base import (
     enqueue_all,
     offered,
 )
-from gpukernels.backends.opencl_drivers import cl, find_devices, vendor_facts
+from gpukernels.backends.opencl_drivers import cl, extension_facts, find_devices
 from gpukernels.backends.sources import Defines
 from gpukernels.errors import CompileError
 
@@ -130,5 +130,5 @@ def _describe(index: int, device: Any) -> DeviceInfo:
         compute_units=device.max_compute_units,
         # GPU drivers report their first-level caches here, not the last.
         cache_bytes=device.global_mem_cache_size if is_cpu else None,
-        **vendor_facts(device, extensions),
+        **extension_facts(device, extensions),
     )

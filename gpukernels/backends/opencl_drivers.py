@@ -1,7 +1,9 @@
 """Finding OpenCL drivers, and their quirks."""
 
 import os
+import struct
 import sys
+from ctypes import CFUNCTYPE, POINTER, c_int, c_size_t, c_uint, c_void_p, cast, create_string_buffer
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from gpukernels.errors import Unsupported
 
 cl: Any = pyopencl
 
+_DEVICE_UUID, _PCI_BUS_INFO = 0x106A, 0x410F
 _NO_DRIVER = (
     "no working OpenCL driver; install the GPU's, or for the CPU pocl-opencl-icd "
     "or gpukernels with the extra opencl-cpu"
@@ -45,20 +48,31 @@ def _devices_of(platform: Any) -> list[Any]:
         return []
 
 
-def vendor_facts(device: Any, extensions: list[str]) -> dict[str, Any]:
-    """The fields of DeviceInfo that only vendor extensions give."""
+def extension_facts(device: Any, extensions: list[str]) -> dict[str, Any]:
+    """The fields of DeviceInfo that only extensions give."""
+    facts: dict[str, Any] = {}
+    if "cl_khr_device_uuid" in extensions:
+        facts["uuid"] = _query_16_bytes(device, _DEVICE_UUID).hex()
+    if "cl_khr_pci_bus_info" in extensions:
+        facts["pci"] = pci_address(*struct.unpack("4I", _query_16_bytes(device, _PCI_BUS_INFO))[:3])
     if "cl_nv_device_attribute_query" in extensions:
-        slot = device.pci_slot_id_nv >> 3
-        return {
-            "pci": pci_address(device.pci_domain_id_nv, device.pci_bus_id_nv, slot),
-            "arch": f"sm_{device.compute_capability_major_nv}{device.compute_capability_minor_nv}",
-            "subgroup_size": device.warp_size_nv,
-        }
+        facts["arch"] = (
+            f"sm_{device.compute_capability_major_nv}{device.compute_capability_minor_nv}"
+        )
+        facts["subgroup_size"] = device.warp_size_nv
     if "cl_amd_device_attribute_query" in extensions and device.type & cl.device_type.GPU:
         place = device.topology_amd
-        return {
-            "pci": pci_address(0, place.bus & 0xFF, place.device),
-            "arch": device.name.split(":")[0],
-            "subgroup_size": device.wavefront_width_amd,
-        }
-    return {}
+        facts["pci"] = pci_address(0, place.bus & 0xFF, place.device)
+        facts["arch"] = device.name.split(":")[0]
+        facts["subgroup_size"] = device.wavefront_width_amd
+    return facts
+
+
+def _query_16_bytes(device: Any, parameter: int) -> bytes:
+    """clGetDeviceInfo for what PyOpenCL does not wrap, through the driver's dispatch table."""
+    table = cast(device.int_ptr, POINTER(POINTER(c_void_p)))[0]
+    get_device_info = CFUNCTYPE(c_int, c_void_p, c_uint, c_size_t, c_void_p, c_void_p)(table[3])
+    answer = create_string_buffer(16)
+    if status := get_device_info(device.int_ptr, parameter, 16, answer, None):
+        raise RuntimeError(f"clGetDeviceInfo({parameter:#x}) failed with status {status}")
+    return answer.raw

@@ -61,7 +61,8 @@ def _sample(
             return 1, sampling.take_samples(workload, 1, sensor, replace(settings, trials=1))
     # The first reading starts the sensor, which takes long enough for the device to go idle.
     sensor()
-    rounds = sampling.grow(workload)
+    sampling.wake(workload, backend.info)
+    rounds = sampling.grow(workload, sampling.SUBMISSION_SECONDS)
     workload.poison()
     sampling.warm_up(workload, rounds, settings)
     return rounds, sampling.take_samples(workload, rounds, sensor, settings)

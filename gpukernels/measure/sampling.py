@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import median
 from time import perf_counter
 
-from gpukernels.backends.base import Timing
+from gpukernels.backends.base import DeviceInfo, Timing
 from gpukernels.errors import InvalidResult
 from gpukernels.measure.case import Workload
-from gpukernels.measure.sensors import Reading, Sensor
+from gpukernels.measure.sensors import Reading, Sensor, sensor_for
 from gpukernels.measure.settings import Settings
 
 # Long enough to hide a launch, and with any overshoot still clear of display watchdogs.
@@ -16,6 +16,9 @@ SUBMISSION_SECONDS = 0.02
 _MIN_SAMPLES, _MAX_SAMPLES = 5, 50
 _BUDGET_SECONDS, _QUICK_BUDGET_SECONDS = 0.5, 0.15
 _STABLE_ERROR = 0.002
+_WAKE_SECONDS = 5.0
+
+_never_wakes: set[DeviceInfo] = set()
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ def spread(values: list[float]) -> float:
     return 1.4826 * median(abs(value - middle) for value in values) / middle
 
 
-def grow(workload: Workload, seconds: float = SUBMISSION_SECONDS) -> int:
+def grow(workload: Workload, seconds: float) -> int:
     """The number of rounds that takes about `seconds`, approached from one round."""
     # The first launch also pays for loading code and touching pages.
     workload.execute(1)
@@ -45,6 +48,21 @@ def grow(workload: Workload, seconds: float = SUBMISSION_SECONDS) -> int:
         factor = min(seconds / max(took, 1e-9), 16)
         rounds = min(math.ceil(rounds * factor), workload.max_rounds)
     return rounds
+
+
+def wake(workload: Workload, info: DeviceInfo) -> None:
+    """Keep the device busy until its clock has risen. After a pause that can take seconds."""
+    if info.kind == "cpu" or info in _never_wakes:
+        return
+    sensor, until = sensor_for(info), perf_counter() + _WAKE_SECONDS
+    rounds = 0
+    while sensor().dozing:
+        if perf_counter() > until:
+            # Labs lock clocks low on purpose, and should not wait for every case.
+            _never_wakes.add(info)
+            return
+        rounds = rounds or grow(workload, SUBMISSION_SECONDS)
+        workload.execute(rounds)
 
 
 def warm_up(workload: Workload, rounds: int, settings: Settings) -> None:

@@ -24,9 +24,12 @@ _ADDS, _ADD_ROUNDS = 100, 2000
 
 @dataclass(frozen=True)
 class Reading:
+    """`dozing`: the clock is far under its maximum, and nothing is holding it down."""
+
     clock_mhz: float | None = None
     watts: float | None = None
     throttle: str | None = None
+    dozing: bool = False
 
 
 Sensor = Callable[[], Reading]
@@ -40,8 +43,11 @@ def _read_nvml(info: DeviceInfo) -> Reading:
     milliwatts = nvml.ask(info, pynvml.nvmlDeviceGetPowerUsage)
     flags = nvml.ask(info, pynvml.nvmlDeviceGetCurrentClocksThrottleReasons) or 0
     reasons = sorted({reason for bit, reason in _THROTTLE_REASONS.items() if flags & bit})
+    clock_mhz = nvml.ask(info, pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM)
+    top_mhz = nvml.ask(info, pynvml.nvmlDeviceGetMaxClockInfo, pynvml.NVML_CLOCK_SM)
     return Reading(
-        clock_mhz=nvml.ask(info, pynvml.nvmlDeviceGetClockInfo, pynvml.NVML_CLOCK_SM),
+        clock_mhz=clock_mhz,
+        dozing=bool(clock_mhz and top_mhz and not reasons and clock_mhz < 0.8 * top_mhz),
         watts=milliwatts and milliwatts / 1e3,
         throttle=", ".join(reasons) or None,
     )

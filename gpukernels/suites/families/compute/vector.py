@@ -34,7 +34,7 @@ def _shapes(backend: Backend, real: Real) -> list[Shape]:
     if backend.info.kind != "cpu":
         return [
             Shape(256, groups, chains, fmas // (2 * chains))
-            for groups, chains in [(4, 4), (8, 4), (4, 8)]
+            for groups, chains in [(4, 4), (4, 8)]
             for fmas in (512, 1024)
         ]
     if backend.dialect == "vulkan":

@@ -39,8 +39,8 @@ class Shape:
 def _shapes(backend: Backend, operation: str) -> list[Shape]:
     if backend.info.kind == "cpu":
         return [Shape(64, 4, 16) if backend.dialect == "vulkan" else Shape(1, 4, 1024)]
-    sizes = [size for size in (128, 256, 512, 1024) if size <= backend.info.max_group_size]
-    items = (2, 4, 8) if operation == "read" else (1, 2)
+    sizes = [size for size in (256, 512, 1024) if size <= backend.info.max_group_size]
+    items = (2, 4) if operation == "read" else (1, 2)
     return [Shape(size, count) for size in sizes for count in items]
 
 

@@ -24,7 +24,7 @@ def _coherent(any_backend: Backend, settings: Settings) -> Workload:
 
     backend = cast("VulkanBackend", any_backend)
     # A CPU is an asv machine of its own, so its smaller scene never joins a GPU's series.
-    count, side = (20_000, 200) if backend.info.kind == "cpu" else (200_000, 2000)
+    count, side = (50_000, 200) if backend.info.kind == "cpu" else (200_000, 2000)
     triangles, lattice = scattered_triangles(count), Lattice(side)
     bottom = triangle_structure(backend, triangles)
     scene = top_level(backend, bottom)
@@ -41,8 +41,8 @@ def _coherent(any_backend: Backend, settings: Settings) -> Workload:
         sample = np.random.default_rng(2).integers(side**2, size=20_000)
         distance, face = found["distance"][sample], found["face"][sample]
         oracle.check_reported_hits(triangles, *lattice.rays(sample), distance, face)
-        few = lattice.rays(sample[:128])
-        oracle.check_nothing_nearer(triangles, *few, lattice.length, distance[:128])
+        few = lattice.rays(sample[:256])
+        oracle.check_nothing_nearer(triangles, *few, lattice.length, distance[:256])
         details["hit_share"] = float(np.mean(found["face"] >= 0))
 
     return Workload(

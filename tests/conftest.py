@@ -1,0 +1,36 @@
+"""Fixtures for all tests. A test that takes `backend` or `gpu_api` runs on each one present."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from gpukernels.backends import BACKENDS, GPU_APIS
+from tests.support import open_or_skip
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request):
+    return open_or_skip(request.param)
+
+
+@pytest.fixture(params=GPU_APIS)
+def gpu_api(request):
+    """A backend that compiles the portable sources."""
+    return open_or_skip(request.param)
+
+
+@pytest.fixture
+def vulkan():
+    return open_or_skip("vulkan")
+
+
+@pytest.fixture(autouse=True)
+def no_vulkan_validation_errors(capfd):
+    yield
+    if "validation" in os.environ.get("VK_INSTANCE_LAYERS", ""):
+        printed = "".join(capfd.readouterr())
+        assert "Validation Error" not in printed, printed

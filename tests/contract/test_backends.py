@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from gpukernels.errors import CompileError
+from gpukernels.kernels.add import add_step
+from gpukernels.kernels.reals import FP32
+from tests.support import edited_source
+
+
+def test_bytes_come_back_from_where_they_were_put(backend):
+    data = np.random.default_rng(0).integers(2**32, size=9_000_001, dtype=np.uint32)
+    buffer = backend.to_device(data)
+    backend.upload(buffer, data[:3], offset=40)
+    data[10:13] = data[:3]
+    assert np.array_equal(backend.download(buffer, np.uint32), data)
+    assert np.array_equal(backend.download(buffer, np.uint32, 5, offset=36), data[9:14])
+
+
+def test_a_transfer_past_the_end_is_refused(backend):
+    with pytest.raises(ValueError, match="do not fit"):
+        backend.upload(backend.allocate(8), np.zeros(2, np.uint32), offset=4)
+
+
+def test_too_large_a_buffer_is_a_memory_error(backend):
+    with pytest.raises(MemoryError):
+        backend.allocate(backend.info.max_buffer_bytes + 1)
+
+
+def test_each_step_sees_the_one_before_and_a_batch_replays(backend):
+    ones = backend.to_device(np.ones(5000, np.float32))
+    ping, pong = backend.to_device(np.zeros(5000, np.float32)), backend.allocate(20_000)
+    there = add_step(backend, FP32, 5000, ones, ping, pong)
+    back = add_step(backend, FP32, 5000, ones, pong, ping)
+    timing = backend.time([there, back, *[backend.batch([there, back] * 3)] * 2])
+    assert (backend.download(ping, np.float32) == 14).all()
+    assert 0 < timing.seconds <= timing.wall_seconds + 1e-3
+
+
+def test_more_groups_than_one_vulkan_dispatch_holds(gpu_api):
+    values = np.arange(140_001, dtype=np.float32)
+    a, out = gpu_api.to_device(values), gpu_api.allocate(values.nbytes)
+    kernel = gpu_api.compile("add", "add", 1, {"REAL": "float", "ITEMS": 1})
+    gpu_api.run([kernel(values.size, a, a, out, np.uint64(values.size))])
+    assert np.array_equal(gpu_api.download(out, np.float32), 2 * values)
+
+
+def test_a_broken_kernel_reports_the_compilers_words(gpu_api):
+    broken = edited_source(gpu_api, "portable/add.c", "b[i]", "no_such_name")
+    with broken, pytest.raises(CompileError, match="no_such_name"):
+        gpu_api.compile("add", "add", 1, {"REAL": "float", "ITEMS": 1})

@@ -1,0 +1,88 @@
+"""A history in which a real kernel gets slower at one commit and faster at a later one."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from gpukernels.history.journal import latest_results
+from tests.browser import browse
+from tests.e2e.lab import Lab
+
+CASE = "compute.vector.fp32"
+ON_CPU = rf"{CASE}\..*'cpu'"
+KERNEL = "gpukernels_src/prelude/cpu.py"
+ONCE = "        body(builder)\n"
+
+
+def repeated(times):
+    """Every group does its work again: the output stays right, and the rate falls."""
+    return f"        with builder.loop(I64(0), I64({times})):\n    {ONCE}"
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    # An opaque instruction keeps the compiler from merging the repeats.
+    lab.commit("Start", KERNEL, ONCE, repeated(1) + '            builder.fence("seq_cst")\n')
+    good = lab.commit("Change nothing")
+    slower = lab.commit("Slower", KERNEL, repeated(1), repeated(16))
+    still = lab.commit("Change nothing")
+    faster = lab.commit("Faster", KERNEL, repeated(16), repeated(4))
+    last = lab.commit("Change nothing")
+    done = lab.asv("run", "ALL", "-e", "-m", "cpu", "-b", ON_CPU)
+    assert done.returncode == 0, done.stdout
+    published = lab.asv("publish")
+    assert published.returncode == 0, published.stdout
+    return SimpleNamespace(lab=lab, good=good, slower=slower, still=still, faster=faster, last=last)
+
+
+def test_each_commit_is_measured_with_its_own_kernel(history):
+    folder = history.lab.path / "results" / Lab.machine
+    good, slower, faster = (
+        latest_results(folder, commit)[0].value
+        for commit in (history.good, history.slower, history.faster)
+    )
+    assert good > 2 * faster > 4 * slower
+
+
+def test_the_regression_list_names_the_drop_and_not_the_rise(history):
+    site = history.lab.path / "html"
+    commits = json.loads((site / "index.json").read_text())["revision_to_hash"]
+    ((*_, jumps),) = json.loads((site / "regressions.json").read_text())["regressions"]
+    blamed = [commits[str(after)] for _, after, before, since in jumps if before > 2 * since]
+    assert blamed == [history.slower]
+    assert all(before > since for *_, before, since in jumps)
+
+
+def test_compare_takes_the_drop_as_worse(history):
+    assert "got worse" in history.lab.asv("compare", "-s", history.good, history.slower).stdout
+    assert "improved" in history.lab.asv("compare", "-s", history.still, history.faster).stdout
+
+
+def test_the_site_works_offline_and_shows_the_right_direction(history):
+    with browse(history.lab.path / "html") as (page, address):
+        page.goto(f"{address}#/regressions")
+        assert history.slower[:8] in page.locator("#regressions-body table").first.inner_text()
+        page.goto(f"{address}#{CASE}.track_tflops")
+        page.wait_for_selector("#main-graph canvas")
+
+
+def test_find_names_the_drop(history):
+    found = history.lab.asv("find", "--skip-save", "-m", "cpu", f"{history.good}..main", ON_CPU)
+    assert f"Greatest regression found: {history.slower[:8]}" in found.stdout, found.stdout
+
+
+def test_continuous_fails_on_the_drop_only(history):
+    def continuous(base, head):
+        return history.lab.asv("continuous", "-m", "cpu", "-b", ON_CPU, base, head)
+
+    drop, rise = continuous(history.good, history.slower), continuous(history.still, history.faster)
+    assert drop.returncode == 1 and "PERFORMANCE DECREASED" in drop.stdout
+    assert rise.returncode == 0 and "PERFORMANCE INCREASED" in rise.stdout
+
+
+def test_track_runs_asv_and_prints_the_table(history):
+    done = history.lab.run("gpukernels", "track", "--device", "cpu", "-b", ON_CPU, "HEAD^!")
+    assert done.returncode == 0, done.stdout
+    assert f"lab-cpu at {history.last[:8]}" in done.stdout

@@ -1,0 +1,47 @@
+from dataclasses import replace
+from unittest import mock
+
+import pytest
+
+from gpukernels.measure.runner import measure
+from gpukernels.measure.settings import Settings
+from gpukernels.suites.families.memory import stream
+from gpukernels.suites.registry import find_case
+from tests.support import edited_launches, edited_source, measured
+
+CASES = ["memory.read", "memory.write", "memory.copy", "memory.triad"]
+
+
+@pytest.fixture
+def small_arrays(monkeypatch):
+    monkeypatch.setattr(stream, "_array_bytes", lambda *_: 4 << 20)
+    # Arrays this small stay in a GPU's cache.
+    monkeypatch.setattr(stream, "memory_roof", lambda _: None)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_streams_are_right(backend, case, small_arrays):
+    result = measured(case, backend)
+    assert result.status == "ok", result.reason
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_missing_work_is_invalid(backend, case, share, small_arrays):
+    with edited_launches(backend, lambda step: replace(step, groups=int(step.groups * share))):
+        assert measured(case, backend).status == "invalid"
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_wrong_index_is_invalid(gpu_api, case, small_arrays):
+    with edited_source(
+        gpu_api, "portable/stream.c", "(GROUP_ID * TILE + (", "(GROUP_ID / 2 * TILE + ("
+    ):
+        assert measured(case, gpu_api).status == "invalid"
+
+
+def test_a_set_that_would_fit_the_cache_is_refused(backend):
+    with mock.patch.object(backend, "free_bytes", return_value=4 << 20):
+        result = measure(find_case("memory.copy"), backend, "test", Settings())
+    assert result.status == "unsupported"
+    assert "too little to defeat the cache" in result.reason

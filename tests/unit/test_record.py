@@ -1,0 +1,39 @@
+import csv
+import io
+
+import pytest
+from rich.console import Console
+
+from gpukernels.measure.record import Result, RunRecord
+from gpukernels.report.export import to_csv
+from gpukernels.report.table import results_table
+
+RECORD = RunRecord(
+    "1",
+    None,
+    "host",
+    "2027-01-01",
+    [],
+    [
+        Result("a.b", "cuda", "gpu", "ok", "GB/s", True, value=3.0, spread=0.01, roof=4.0),
+        Result("a.b", "vulkan", "gpu", "error", "GB/s", True, reason="=1+[red]2"),
+    ],
+)
+
+
+def test_a_record_survives_json():
+    assert RunRecord.from_json(RECORD.to_json()) == RECORD
+
+
+def test_a_newer_schema_is_refused():
+    with pytest.raises(ValueError, match="newer"):
+        RunRecord.from_json(RECORD.to_json().replace('"schema": 1', '"schema": 2'))
+
+
+def test_text_stays_text_in_spreadsheets_and_terminals():
+    rows = list(csv.DictReader(io.StringIO(to_csv(RECORD.to_frame()))))
+    assert [(row["value"], row["reason"]) for row in rows] == [("3.0", ""), ("", "'=1+[red]2")]
+    console = Console(file=io.StringIO(), width=120)
+    console.print(results_table("[bold]GPU", RECORD.results))
+    for text in ("[bold]GPU", "=1+[red]2", "3.000 ±1.0% 75.0%"):
+        assert text in console.file.getvalue()
