@@ -1,0 +1,1 @@
+"""Triangle meshes: checking arrays, reading files, and proving a surface closed."""
