@@ -168,7 +168,7 @@ class Backend(ABC):
     def upload(self, buffer: Buffer, array: Array, offset: int = 0) -> None:
         """Copy `array`, in C order, to the byte `offset` of `buffer`."""
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        _check_range(buffer, offset, data.nbytes)
+        check_range(buffer.nbytes, offset, data.nbytes)
         if data.nbytes:
             self._write(buffer, data, offset)
 
@@ -179,7 +179,7 @@ class Backend(ABC):
         if count is None:
             count = (buffer.nbytes - offset) // np.dtype(dtype).itemsize
         array = np.empty(count, dtype)
-        _check_range(buffer, offset, array.nbytes)
+        check_range(buffer.nbytes, offset, array.nbytes)
         if count:
             self._read(buffer, array.view(np.uint8), offset)
         return array
@@ -218,6 +218,6 @@ def pci_address(domain: int, bus: int, device: int) -> str:
     return f"{domain:04x}:{bus:02x}:{device:02x}"
 
 
-def _check_range(buffer: Buffer, offset: int, nbytes: int) -> None:
-    if offset < 0 or offset + nbytes > buffer.nbytes:
-        raise ValueError(f"{nbytes} bytes at {offset} do not fit a buffer of {buffer.nbytes}")
+def check_range(capacity: int, offset: int, nbytes: int) -> None:
+    if not 0 <= offset <= offset + nbytes <= capacity:
+        raise ValueError(f"{nbytes} bytes at {offset} do not fit a buffer of {capacity}")

@@ -50,8 +50,7 @@ class OpenCLBackend(Backend):
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self.queue = cl.CommandQueue(self.context, properties=profiling)
         self._programs: dict[str, Any] = {}
-        self._first_event: Any = None
-        self._last_event: Any = None
+        self._events: list[Any] = []
 
     @classmethod
     def list_devices(cls) -> list[DeviceInfo]:
@@ -86,25 +85,25 @@ class OpenCLBackend(Backend):
         return OpenCLKernel(self, function, group_size)
 
     def note(self, event: Any) -> None:
-        if self._first_event is None:
-            self._first_event = event
-        self._last_event = event
+        self._events.append(event)
 
     def run(self, steps: Sequence[Step]) -> None:
         enqueue_all(steps)
         self.queue.flush()
+        self._events.clear()
 
     def time(self, steps: Sequence[Step]) -> Timing:
         self.queue.finish()
-        self._first_event = None
+        self._events.clear()
         began = time.perf_counter()
         enqueue_all(steps)
         self.queue.finish()
         wall_seconds = time.perf_counter() - began
-        if self._first_event is None:
-            return Timing(0.0, wall_seconds)
-        nanoseconds = self._last_event.profile.end - self._first_event.profile.start
-        return Timing(nanoseconds / 1e9, wall_seconds)
+        events, self._events = self._events, []
+        # Steps on a second queue finish in any order.
+        started = min((event.profile.start for event in events), default=0)
+        ended = max((event.profile.end for event in events), default=0)
+        return Timing((ended - started) / 1e9, wall_seconds)
 
 
 def _describe(index: int, device: Any) -> DeviceInfo:

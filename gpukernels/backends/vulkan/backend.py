@@ -119,12 +119,17 @@ class VulkanBackend(Backend):
         self, source: Buffer, target: Buffer, nbytes: int, source_at: int = 0, target_at: int = 0
     ) -> Step:
         def record() -> None:
-            region = vk.VkBufferCopy(srcOffset=source_at, dstOffset=target_at, size=nbytes)
-            buffers = source.handle.buffer, target.handle.buffer
-            vk.vkCmdCopyBuffer(self.commands, *buffers, 1, [region])
+            self.record_copy(source, target, nbytes, source_at, target_at)
             self.barrier(vk.VK_PIPELINE_STAGE_HOST_BIT)
 
         return Call(record)
+
+    def record_copy(
+        self, source: Buffer, target: Buffer, nbytes: int, source_at: int, target_at: int
+    ) -> None:
+        """A copy with no barrier after it."""
+        region = vk.VkBufferCopy(srcOffset=source_at, dstOffset=target_at, size=nbytes)
+        vk.vkCmdCopyBuffer(self.commands, source.handle.buffer, target.handle.buffer, 1, [region])
 
     def _write(self, buffer: Buffer, data: Array, offset: int) -> None:
         for start in range(0, data.nbytes, _STAGING_BYTES):

@@ -1,0 +1,90 @@
+"""Pinned memory and copies in CUDA and HIP. Steps go to CuPy's current stream."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import cupy
+import numpy as np
+from cupy.cuda import runtime
+
+from gpukernels.backends.base import Backend, Buffer, Call, Step, check_range
+from gpukernels.backends.transfers import Copy, HostMemory, Transfers
+
+_OUT_OF_MEMORY, _PEER_ALREADY_ENABLED = 2, 704
+
+
+class CudaTransfers(Transfers):
+    def __init__(self, backend: Backend) -> None:
+        self._device = cupy.cuda.Device(backend.info.index)
+
+    def pinned(self, nbytes: int) -> HostMemory:
+        # CuPy's pool would round up to a power of two, and keep the pages locked afterwards.
+        try:
+            with self._device:
+                pin = cupy.cuda.PinnedMemoryPointer(cupy.cuda.PinnedMemory(nbytes), 0)
+        except runtime.CUDARuntimeError as error:
+            if error.status != _OUT_OF_MEMORY:
+                raise
+            raise MemoryError(f"the host cannot pin {nbytes:,} more bytes") from error
+        return HostMemory(np.frombuffer(pin, np.uint8, nbytes), pin)
+
+    def upload(self, copy: Copy) -> Step:
+        return Call(lambda: _upload(copy, cupy.cuda.get_current_stream()))
+
+    def download(self, copy: Copy) -> Step:
+        return Call(lambda: _download(copy, cupy.cuda.get_current_stream()))
+
+    def exchange(self, up: Copy, down: Copy) -> Step:
+        with self._device:
+            side = cupy.cuda.Stream(non_blocking=True)
+            forked, joined = (cupy.cuda.Event(disable_timing=True) for _ in range(2))
+        thread = ThreadPoolExecutor(1, initializer=self._device.use)
+
+        def enqueue() -> None:
+            main = cupy.cuda.get_current_stream()
+            forked.record(main)
+            side.wait_event(forked)
+            if down.host.pin is None:
+                # A pageable copy holds up the thread that asks for it.
+                pending = thread.submit(_download, down, side)
+                _upload(up, main)
+                pending.result()
+            else:
+                _download(down, side)
+                _upload(up, main)
+            joined.record(side)
+            main.wait_event(joined)
+
+        return Call(enqueue)
+
+    def to_peer(self, source: Buffer, peer: Backend, target: Buffer, nbytes: int) -> Step:
+        check_range(min(source.nbytes, target.nbytes), 0, nbytes)
+        here, there = self._device.id, peer.info.index
+        # Without peer access the driver goes through the host.
+        if runtime.deviceCanAccessPeer(here, there):
+            try:
+                with self._device:
+                    runtime.deviceEnablePeerAccess(there)
+            except runtime.CUDARuntimeError as error:
+                if error.status != _PEER_ALREADY_ENABLED:
+                    raise
+
+        def enqueue() -> None:
+            places = target.handle.data.ptr, there, source.handle.data.ptr, here
+            runtime.memcpyPeerAsync(*places, nbytes, cupy.cuda.get_current_stream().ptr)
+
+        return Call(enqueue)
+
+
+def _addresses(copy: Copy) -> tuple[int, int]:
+    return copy.host.array.ctypes.data + copy.host_at, copy.buffer.handle.data.ptr + copy.device_at
+
+
+def _upload(copy: Copy, stream: Any) -> None:
+    host, device = _addresses(copy)
+    runtime.memcpyAsync(device, host, copy.nbytes, runtime.memcpyHostToDevice, stream.ptr)
+
+
+def _download(copy: Copy, stream: Any) -> None:
+    host, device = _addresses(copy)
+    runtime.memcpyAsync(host, device, copy.nbytes, runtime.memcpyDeviceToHost, stream.ptr)

@@ -1,0 +1,44 @@
+"""Pinned memory and copies in Vulkan, which cannot copy from pageable memory."""
+
+from typing import cast
+
+from gpukernels.backends.base import Backend, Buffer, Call, Step
+from gpukernels.backends.transfers import Copy, HostMemory, Transfers
+from gpukernels.backends.vulkan.backend import VulkanBackend
+from gpukernels.backends.vulkan.memory import ON_HOST
+from gpukernels.errors import Unsupported
+
+
+class VulkanTransfers(Transfers):
+    def __init__(self, backend: Backend) -> None:
+        self._backend = cast(VulkanBackend, backend)
+
+    def pinned(self, nbytes: int) -> HostMemory:
+        pin = self._backend.allocate_for(nbytes, placement=ON_HOST)
+        return HostMemory(pin.handle.mapped, pin)
+
+    def upload(self, copy: Copy) -> Step:
+        return self._backend.copy(
+            _pin_of(copy), copy.buffer, copy.nbytes, copy.host_at, copy.device_at
+        )
+
+    def download(self, copy: Copy) -> Step:
+        return self._backend.copy(
+            copy.buffer, _pin_of(copy), copy.nbytes, copy.device_at, copy.host_at
+        )
+
+    def exchange(self, up: Copy, down: Copy) -> Step:
+        """Both go to the one queue with no barrier between; the driver may still take turns."""
+        source, download = _pin_of(up), self.download(down)
+
+        def record() -> None:
+            self._backend.record_copy(source, up.buffer, up.nbytes, up.host_at, up.device_at)
+            download.enqueue()
+
+        return Call(record)
+
+
+def _pin_of(copy: Copy) -> Buffer:
+    if copy.host.pin is None:
+        raise Unsupported("driver", "Vulkan copies only from and to pinned memory")
+    return copy.host.pin
