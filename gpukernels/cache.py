@@ -8,9 +8,11 @@ from pathlib import Path
 
 import platformdirs
 
+CACHE_VARIABLE = "GPUKERNELS_CACHE"
+
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("GPUKERNELS_CACHE") or platformdirs.user_cache_dir("gpukernels"))
+    return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("gpukernels"))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -203,6 +203,10 @@ class Backend(ABC):
             self._kernels[key] = self._build(source, entry, group_size, defines)
         return self._kernels[key]
 
+    def forget_kernels(self) -> None:
+        """Make `compile` start again from the source and whatever is cached on disk."""
+        self._kernels.clear()
+
 
 def enqueue_all(steps: Sequence[Step]) -> None:
     for step in steps:

@@ -84,6 +84,10 @@ class OpenCLBackend(Backend):
         function = cl.Kernel(self._programs[text], entry)
         return OpenCLKernel(self, function, group_size)
 
+    def forget_kernels(self) -> None:
+        super().forget_kernels()
+        self._programs.clear()
+
     def note(self, event: Any) -> None:
         self._events.append(event)
 

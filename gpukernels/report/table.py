@@ -65,6 +65,9 @@ def _notes(results: Sequence[Result]) -> Iterator[Text]:
     for (backend, status, note), cases in cases_by_note.items():
         named = ", ".join(cases) if len(cases) <= 3 else f"{cases[0]} and {len(cases) - 1} more"
         yield Text(f"{named} on {backend}: {note}", _STATUS_STYLES.get(status, ""))
+    for row in results:
+        if failures := row.details.get("failures"):
+            yield Text(f"{row.case} left out what did not compile: {', '.join(failures)}", "dim")
 
 
 def devices_table(devices: Sequence[Device]) -> RenderableType:

@@ -41,7 +41,8 @@ def library_path(stem: str = "libslang-compiler") -> Path:
 
 
 @cache
-def _compiler() -> tuple[ctypes.CDLL, int]:
+def compiler() -> tuple[ctypes.CDLL, int]:
+    """The library and its global session."""
     library = ctypes.CDLL(str(library_path()))
     for name, (result, *parameters) in _SIGNATURES.items():
         function = getattr(library, name)
@@ -51,7 +52,7 @@ def _compiler() -> tuple[ctypes.CDLL, int]:
 
 def _translate(text: str, entry: str, options: Sequence[str]) -> bytes:
     """Compile one entry point, whose stage its `[shader]` attribute gives."""
-    slang, session = _compiler()
+    slang, session = compiler()
     request = slang.spCreateCompileRequest(session)
     try:
         target = slang.spAddCodeGenTarget(request, _SPIRV_TARGET)

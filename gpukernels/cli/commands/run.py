@@ -1,4 +1,5 @@
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,9 @@ def command(
     quick: Annotated[
         bool, typer.Option("--quick", help="Sample briefly; by default the headline cases only.")
     ] = False,
+    corpus: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Shaders for the compile stages.")
+    ] = None,
     json_file: JsonFile = None,
     csv_file: CsvFile = None,
     profile: Annotated[
@@ -28,9 +32,12 @@ def command(
     from gpukernels.report.export import to_csv
     from gpukernels.report.table import results_table
     from gpukernels.suites import runs
+    from gpukernels.suites.families.compile.corpus import corpus_files
 
     check_outputs(json_file, csv_file)
-    settings = Settings(quick=quick, profile=profile, trials=trials, warmups=warmups)
+    if corpus is not None:
+        corpus_files(corpus)
+    settings = Settings(corpus=corpus, quick=quick, profile=profile, trials=trials, warmups=warmups)
     plan = runs.plan(selection or [], backends or [], device, settings)
     record = runs.new_record(plan.device)
     labels = [f"{case.id} on {backend}" for case, backend in plan.pairs]

@@ -1,0 +1,1 @@
+"""Shader compilers that load into this process, each reduced to plain calls."""
