@@ -1,18 +1,22 @@
 """Joins asv to the library of whichever commit is installed.
 
 Everything that asv stores under is a literal here, the same on every machine and commit. The
-library is imported only once a case is known to run, since a skip is a process too.
+library is imported inside `setup`, because an old commit may lack what a benchmark needs.
 """
 
+import ctypes
 import json
 import os
 import re
+import signal
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 GPU_APIS = ["cuda", "hip", "opencl", "vulkan"]
 BACKENDS = [*GPU_APIS, "cpu"]
+_SET_PARENT_DEATH_SIGNAL = 1
 
 
 def _machine() -> dict[str, Any]:
@@ -20,15 +24,16 @@ def _machine() -> dict[str, Any]:
 
 
 def _library(backend: str) -> Any:
-    """Skips a backend that this machine never had, and fails one that it has lost."""
+    """Fails a backend that this machine has lost. The plugin skips those that it never had."""
     machine = _machine()
     if backend in machine["lost"]:
         raise RuntimeError(
             f"{backend} used to work here: {machine['lost'][backend]}. "
             "If it is gone for good, run `gpukernels track --forget-missing`."
         )
-    if backend not in machine["backends"]:
-        raise NotImplementedError(f"{backend} does not run on this device")
+    if sys.platform == "linux":
+        # asv gives this process a group of its own, where it would outlive a killed run.
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     from gpukernels.history import tracked
 
     installed = os.environ.get("ASV_ENV_DIR")

@@ -1,12 +1,15 @@
 """The asv plugin. asv imports it from the working tree and calls `setup`."""
 
 from functools import cache
+from importlib import import_module
+
+# In order: `exclusive` must wrap the replacement that `find` installs.
+_PARTS = ("direction", "find", "exclusive", "machine", "publish", "skipping", "storage")
 
 
 @cache
 def setup() -> None:
-    # Importing `environment` is what registers its class with asv.
-    from gpukernels.asv_plugin import direction, environment, find, machine, publish  # noqa: F401
-
-    for module in (direction, find, machine, publish):
-        module.install()
+    # asv finds an environment class among the subclasses of its own.
+    import_module(f"{__name__}.environment")
+    for part in _PARTS:
+        import_module(f"{__name__}.{part}").install()

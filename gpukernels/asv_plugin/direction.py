@@ -8,7 +8,7 @@ from asv.benchmarks import Benchmarks
 from asv.commands import compare
 from asv.plugins import regressions
 
-from gpukernels.asv_plugin.patching import wrap
+from gpukernels.asv_plugin.patching import wrap, wrap_method
 
 
 class _Throughput(float):
@@ -33,14 +33,15 @@ def install() -> None:
     wrap(regressions, "detect_regressions", _detect_regressions)
     wrap(util, "human_value", _human_value)
     wrap(compare, "human_value", _human_value)
-    stock_graph_data = regressions._GraphDataFilter.get_graph_data
+    wrap_method(regressions._GraphDataFilter, "get_graph_data", _get_graph_data)
 
-    def get_graph_data(self: Any, graph: Any, benchmark: dict[str, Any]) -> Iterator[Any]:
-        mark = _ThroughputSteps if higher_is_better(benchmark) else list
-        for index, name, steps, threshold in stock_graph_data(self, graph, benchmark):
-            yield index, name, mark(steps), threshold
 
-    regressions._GraphDataFilter.get_graph_data = get_graph_data
+def _get_graph_data(
+    stock: Callable[..., Any], data_filter: Any, graph: Any, benchmark: dict[str, Any]
+) -> Iterator[Any]:
+    mark = _ThroughputSteps if higher_is_better(benchmark) else list
+    for index, name, steps, threshold in stock(data_filter, graph, benchmark):
+        yield index, name, mark(steps), threshold
 
 
 def _print_table(stock: Callable[..., Any], conf: Any, *arguments: Any, **options: Any) -> Any:

@@ -31,7 +31,6 @@ def _find(
     invert: bool,
     machine: str | None,
     env_spec: Any,
-    skip_save: bool,
     show_stderr: bool,
     launch_method: str | None,
     **_: object,
@@ -49,9 +48,7 @@ def _find(
     params = benchmarks[name]["params"]
     selected = benchmarks.benchmark_selection[name] or [0]
     exponent = 1 if higher_is_better(benchmarks[name]) != invert else -1
-    if not skip_save:
-        identity.save(conf.results_dir)
-        discovered.save()
+    identity.save(conf.results_dir)
 
     def measure(position: int) -> list[float | None]:
         commit = commits[position]
@@ -70,12 +67,9 @@ def _find(
             env.name,
             env.env_vars,
         )
-        if not skip_save:
-            results.load_data(conf.results_dir)
+        results.load_data(conf.results_dir)
         with log.indent():
             run_benchmarks(benchmarks, env, results, show_stderr, launch_method=launch_method)
-        if not skip_save:
-            results.save(conf.results_dir)
         values = results.get_result_value(name, params)
         return [values[index] ** exponent if values[index] else None for index in selected]
 

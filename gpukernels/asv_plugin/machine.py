@@ -7,11 +7,11 @@ from typing import Any
 
 from asv import util
 from asv.commands.compare import Compare
-from asv.config import Config
 from asv.console import log
 from asv.machine import Machine
 from asv.repo import NoSuchNameError, get_repo
 
+from gpukernels.asv_plugin.exclusive import results_folder
 from gpukernels.asv_plugin.patching import wrap
 from gpukernels.errors import UsageError
 from gpukernels.history import machines
@@ -24,7 +24,7 @@ def install() -> None:
 
 
 def _load(_stock: object, machine_name: str | None = None, **_: object) -> Any:
-    results = Path(Config.load().results_dir)
+    results = results_folder()
     try:
         machine = machines.find_machine(machine_name, devices())
         expected = machines.register(results, machine)["expected"]

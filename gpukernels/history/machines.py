@@ -13,6 +13,7 @@ from gpukernels.errors import UsageError
 from gpukernels.history.journal import append_line, read_lines
 from gpukernels.measure.inventory import Device
 
+REGISTRATIONS = "registrations.jsonl"
 HOST_VARIABLE = "GPUKERNELS_HOST"
 # benchmarks/_harness.py reads this.
 MACHINE_VARIABLE = "GPUKERNELS_MACHINE"
@@ -55,7 +56,7 @@ def find_machine(name: str | None, devices: list[Device]) -> Machine:
 
 def registrations(results: Path, machine: str) -> list[dict[str, Any]]:
     """The machine's description each time that it changed, such as at a driver upgrade."""
-    return read_lines(results / machine / "registrations.jsonl")
+    return read_lines(results / machine / REGISTRATIONS)
 
 
 def register(results: Path, machine: Machine, forget_missing: bool = False) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def register(results: Path, machine: Machine, forget_missing: bool = False) -> d
         return last
     now = datetime.now(UTC).isoformat(timespec="seconds")
     entry = {"date": now, "expected": expected, "drivers": drivers, "device": device.to_dict()}
-    append_line(results / machine.name / "registrations.jsonl", entry)
+    append_line(results / machine.name / REGISTRATIONS, entry)
     return entry
 
 

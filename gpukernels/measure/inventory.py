@@ -1,5 +1,6 @@
 """The hardware of this host: every backend's devices, matched into pieces of hardware."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -99,17 +100,39 @@ def match_devices(surveys: dict[str, Survey]) -> list[Device]:
             gpus.append(same := Device("", info.name, info.kind))
         same.backends.setdefault(info.backend, info)
 
+    gpus.sort(key=lambda gpu: max(info.pci or "" for info in gpu.backends.values()))
+    visible = _visible(gpus)
     positions: Counter[str] = Counter()
-    for gpu in sorted(gpus, key=lambda gpu: max(i.pci or "" for i in gpu.backends.values())):
+    # Slurm hands a job any card of a kind, so there the position among the others means nothing.
+    for gpu in visible if "SLURM_JOB_ID" in os.environ else gpus:
         model = _model_slug(gpu.name)
         gpu.id = f"{model}-{positions[model]}"
         positions[model] += 1
-    ranked = [*sorted(gpus, key=_rank), cpu]
+    ranked = [*sorted(visible, key=_rank), cpu]
     for device in ranked:
         for backend, found in surveys.items():
             if backend not in device.backends:
                 device.unavailable[backend] = _absence(device, backend, found)
     return ranked
+
+
+def _visible(gpus: list[Device]) -> list[Device]:
+    """Applies CUDA_VISIBLE_DEVICES, which CUDA and OpenCL honour and Vulkan does not."""
+    if "CUDA_VISIBLE_DEVICES" not in os.environ:
+        return gpus
+    words = os.environ["CUDA_VISIBLE_DEVICES"].split(",")
+    named = {word[4:].replace("-", "") if word.startswith("GPU-") else word for word in words}
+    nvidia = [gpu for gpu in gpus if _is_nvidia(gpu)]
+    allowed = [gpu for gpu in nvidia if gpu.backends.keys() - {"vulkan"}] or [
+        gpu
+        for position, gpu in enumerate(nvidia)
+        if {str(position), gpu.backends["vulkan"].uuid} & named
+    ]
+    return [gpu for gpu in gpus if gpu in allowed or gpu not in nvidia]
+
+
+def _is_nvidia(gpu: Device) -> bool:
+    return any(i.backend == "cuda" or i.driver.startswith("NVIDIA") for i in gpu.backends.values())
 
 
 def _is_same_hardware(device: Device, info: DeviceInfo) -> bool:
@@ -129,7 +152,6 @@ def _model_slug(name: str) -> str:
 
 
 def _rank(gpu: Device) -> tuple[bool, int, int, str]:
-    # A GPU that CUDA_VISIBLE_DEVICES hides is still seen by Vulkan, so more backends rank first.
     gibibytes = max(info.memory_bytes for info in gpu.backends.values()) >> 30
     return gpu.kind != "discrete", -len(gpu.backends), -gibibytes, gpu.id
 

@@ -1,5 +1,6 @@
 """A scratch checkout of this project, for the real `asv` command to work on."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -36,16 +37,26 @@ class Lab:
         self.git("commit", "-qam", message, "--allow-empty")
         return self.git("rev-parse", "HEAD")
 
-    def run(self, module, *arguments):
-        return subprocess.run(
+    def start(self, module, *arguments, env=None):
+        return subprocess.Popen(
             [sys.executable, "-m", module, *arguments],
             cwd=self.path,
-            env={**os.environ, "GPUKERNELS_HOST": "lab"},
+            env={**os.environ, "GPUKERNELS_HOST": "lab", **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
+
+    def run(self, module, *arguments, env=None):
+        process = self.start(module, *arguments, env=env)
+        output = process.communicate(timeout=300)[0]
+        return subprocess.CompletedProcess(process.args, process.returncode, output)
+
+    def stored(self, commit):
+        """Benchmark -> its values, as asv stored them for this commit."""
+        files = (self.path / "results" / self.machine).glob(f"{commit[:8]}-*.json")
+        return {k: row[0] for f in files for k, row in json.loads(f.read_text())["results"].items()}
 
     def asv(self, *arguments):
         return self.run("asv", *arguments)

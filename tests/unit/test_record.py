@@ -4,6 +4,7 @@ import io
 import pytest
 from rich.console import Console
 
+from gpukernels.history.journal import append_line, read_lines
 from gpukernels.measure.record import Result, RunRecord
 from gpukernels.report.export import to_csv
 from gpukernels.report.table import results_table
@@ -37,3 +38,12 @@ def test_text_stays_text_in_spreadsheets_and_terminals():
     console.print(results_table("[bold]GPU", RECORD.results))
     for text in ("[bold]GPU", "=1+[red]2", "3.000 ±1.0% 75.0%"):
         assert text in console.file.getvalue()
+
+
+def test_half_a_line_in_a_side_file_costs_only_that_line(tmp_path, caplog):
+    path = tmp_path / "side.jsonl"
+    append_line(path, {"n": 1})
+    path.write_text(path.read_text() + '{"schema":1,"n')
+    append_line(path, {"n": 3})
+    assert read_lines(path) == [{"n": 1}, {"n": 3}]
+    assert "line 2 is damaged" in caplog.text
