@@ -13,16 +13,18 @@ OPENCL_CPU := $(if $(wildcard /etc/OpenCL/vendors/pocl.icd),,opencl-cpu)
 installed = $(addprefix $(VENV)/.with-,$(1))
 BENCH := $(call installed,asv opencl vulkan $(GPU) $(NPM))
 
-.PHONY: bench test lint clean
+.PHONY: setup bench test lint clean
 .NOTPARALLEL:
 
-bench: $(BENCH) $(VENV)/.site-scripts
+setup: $(BENCH) $(VENV)/.site-scripts
+
+bench: setup
 	$(BIN)/gpukernels devices
 	$(BIN)/gpukernels track --headline 'HEAD^!'; measured=$$?; \
 	  $(BIN)/asv publish >&2 && \
 	  echo "The site is in html/. Open it with: $(BIN)/asv preview --browser" && exit $$measured
 
-test: $(BENCH) $(VENV)/.site-scripts $(call installed,test $(OPENCL_CPU) $(EXTRAS))
+test: setup $(call installed,test $(OPENCL_CPU) $(EXTRAS))
 	$(BIN)/pytest $(TESTS)
 
 lint: $(call installed,lint)

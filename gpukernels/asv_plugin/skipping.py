@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,15 @@ def _expected_backends() -> set[str]:
     return {repr(name) for name in (*machine["backends"], *machine["lost"])}
 
 
+def _is_by_backend(benchmark: dict[str, Any]) -> bool:
+    return benchmark["param_names"] == ["backend"]
+
+
 def _run_if_present(
     stock: Callable[..., Any], benchmark: dict[str, Any], spawner: Any, index: int, **options: Any
 ) -> Any:
     """Saves starting a process only to skip."""
-    by_backend = benchmark["param_names"] == ["backend"]
-    if by_backend and benchmark["params"][0][index] not in _expected_backends():
+    if _is_by_backend(benchmark) and benchmark["params"][0][index] not in _expected_backends():
         return runner.BenchmarkResult([math.nan], [None], [None], 0, "", None)
     return stock(benchmark, spawner, index, **options)
 
@@ -41,14 +45,20 @@ def _finished_results(
 ) -> Iterator[Any]:
     """For --skip-existing. asv stores a backend that `-b` left out just like a skipped one."""
     tried = {(row.case, repr(row.backend)) for row in latest_results(Path(folder, machine), commit)}
-    expected = _expected_backends()
     for results in stock(folder, machine, commit):
-        for name, values in list(results._results.items()):
-            case = name.rpartition(".")[0]
-            backends = next(iter(results.get_result_params(name)), ())
-            if any(
-                backend in expected and value != value and (case, backend) not in tried
-                for backend, value in zip(backends, values or (), strict=False)
-            ):
-                del results._results[name]
+        results.get_result_keys = partial(_finished_benchmarks, results, tried)
         yield results
+
+
+def _finished_benchmarks(results: Any, tried: set[tuple[str, str]], wanted: Any) -> set[str]:
+    expected = _expected_backends()
+
+    def is_finished(name: str) -> bool:
+        params, case = wanted[name]["params"], name.rpartition(".")[0]
+        values = results.get_result_value(name, params)
+        selected = [(params[0][i], values[i]) for i in wanted.benchmark_selection[name]]
+        left_out = [backend for backend, value in selected if value != value]
+        return all(backend not in expected or (case, backend) in tried for backend in left_out)
+
+    stored = type(results).get_result_keys(results, wanted)
+    return {name for name in stored if not _is_by_backend(wanted[name]) or is_finished(name)}

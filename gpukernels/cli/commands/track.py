@@ -4,7 +4,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +24,11 @@ def command(
     forget_missing: Annotated[
         bool, typer.Option("--forget-missing", help="Stop expecting backends that are gone.")
     ] = False,
+    slurm: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SBATCH_OPTIONS", help="Run on Slurm; repeat for each kind of GPU."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="With --slurm: jobs for each kind of GPU.")] = 4,
 ) -> None:
     """Register this host's devices with asv and run it for each. Other words go to `asv run`."""
     from gpukernels.history import journal, machines, tracked
@@ -32,9 +37,16 @@ def command(
     from gpukernels.report.table import results_table
     from gpukernels.suites.registry import select
 
-    results = _results_folder()
+    configuration = _asv_configuration()
+    results = Path(configuration["results_dir"])
     if host is not None:
         os.environ[machines.HOST_VARIABLE] = host
+    if slurm is not None:
+        from gpukernels.cli.fleet import track_on_slurm
+
+        if headline or forget_missing:
+            raise UsageError("--slurm cannot be combined with --headline or --forget-missing")
+        raise typer.Exit(track_on_slurm(configuration, slurm, jobs, device, context.args))
     status = 0
     for found in [choose_device(devices(), device)] if device or headline else devices():
         machine = machines.machine_of(found)
@@ -53,10 +65,10 @@ def command(
     raise typer.Exit(status)
 
 
-def _results_folder() -> Path:
+def _asv_configuration() -> dict[str, Any]:
     if find_spec("asv") is None:
         raise Unsupported("package", "no asv; install gpukernels with the extra asv")
     configuration = Path("asv.conf.json")
     if not configuration.exists():
         raise UsageError("there is no asv.conf.json here; run `track` in the checkout's root")
-    return Path(json.loads(configuration.read_text(encoding="utf-8"))["results_dir"])
+    return json.loads(configuration.read_text(encoding="utf-8"))

@@ -1,0 +1,43 @@
+"""`gpukernels track --slurm`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from gpukernels.errors import UsageError
+from gpukernels.history.fleet import Fleet, Request, commits_in
+
+
+def track_on_slurm(
+    configuration: dict[str, Any],
+    targets: list[str],
+    jobs: int,
+    device: str | None,
+    words: list[str],
+) -> int:
+    """The exit status. `words` are a range of commits, if any, then options for `asv run`."""
+    checkout = Path.cwd()
+    named = bool(words) and not words[0].startswith("-")
+    commits = commits_in(checkout, words[0] if named else f"{configuration['branches'][0]}^!")
+    fleet = Fleet(checkout, configuration)
+    try:
+        with FileLock(fleet.folder / "lock", timeout=0):
+            # What an interrupted submitter left behind comes first, so it is not measured again.
+            _gather(fleet)
+            for job_id in fleet.submit(Request(targets, jobs, commits, device, words[named:])):
+                print(f"job {job_id} is submitted", file=sys.stderr)
+            return _gather(fleet)
+    except Timeout as error:
+        raise UsageError("another `track --slurm` is at work in this checkout") from error
+
+
+def _gather(fleet: Fleet) -> int:
+    status = 0
+    for outcome in fleet.gather():
+        verdict = "is done"
+        if outcome.failure:
+            status, verdict = 1, f"failed: {outcome.failure}; its logs are in {outcome.log}"
+        print(f"job {outcome.job_id} {verdict}", file=sys.stderr)
+    return status
