@@ -32,13 +32,13 @@ _MAX_GROUPS = 2**31 - 1
 
 
 class ComputeKernel(Kernel):
-    def __init__(self, backend: "VulkanBackend", spirv: bytes) -> None:
+    def __init__(self, backend: "VulkanBackend", spirv: bytes, layout: Any = None) -> None:
         self._backend = backend
         with backend.shader_stage(spirv, vk.VK_SHADER_STAGE_COMPUTE_BIT) as stage:
             request = vk.VkComputePipelineCreateInfo(
                 flags=vk.VK_PIPELINE_CREATE_DISPATCH_BASE_BIT if backend.group_row else 0,
                 stage=stage,
-                layout=backend.layout,
+                layout=layout or backend.layout,
             )
             self._pipeline = vk.vkCreateComputePipelines(backend.device, None, 1, [request], None)[
                 0
