@@ -13,6 +13,7 @@ typedef long long i64;
 #define POINTER(T) T*
 #define CONST_POINTER(T) const T*
 #define SHARED __shared__
+#define STRUCT(Name) struct Name
 #define BARRIER() __syncthreads()
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -32,13 +33,29 @@ ELEMENTWISE(uint, +)
 ELEMENTWISE(uint, *)
 #endif
 
-#define MAKE(T, ...) make_##T(__VA_ARGS__)
+// In two stages, so that T may be a macro.
+#define MAKE(T, ...) MAKE_NAMED(T, __VA_ARGS__)
+#define MAKE_NAMED(T, ...) make_##T(__VA_ARGS__)
 #define LOAD16(array, i) ((array)[i])
 #define STORE16(array, i, value) (array)[i] = (value)
 #define AS_FLOAT(bits) __uint_as_float(bits)
 #define AS_UINT(value) __float_as_uint(value)
+#define LOWEST_BIT(bits) ((uint)__ffs(bits) - 1)
 #define FMA(a, b, c) fma(a, b, c)
 #define RSQRT(x) rsqrt(x)
+#define ABS(x) fabs(x)
+
+// Within two units in the last place; subnormal floats may be taken as zero.
+#define RECIPROCAL(x) quick_reciprocal(x)
+FUNCTION double quick_reciprocal(double x) { return 1 / x; }
+FUNCTION float quick_reciprocal(float x) {
+#ifdef __HIP__
+  return __builtin_amdgcn_rcpf(x);
+#else
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#endif
+}
 
 // On uint, in shared or global memory; each returns the old value.
 #define ATOMIC_ADD(place, value) atomicAdd(&(place), value)

@@ -19,6 +19,7 @@ typedef long i64;
 #define POINTER(T) __global T*
 #define CONST_POINTER(T) __global const T*
 #define SHARED __local
+#define STRUCT(Name) typedef struct Name Name; struct Name
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -32,8 +33,21 @@ typedef long i64;
 #define STORE16(array, i, value) (array)[i] = (value)
 #define AS_FLOAT(bits) as_float(bits)
 #define AS_UINT(value) as_uint(value)
+#define LOWEST_BIT(bits) (31 - clz((bits) & -(bits)))
 #define FMA(a, b, c) fma(a, b, c)
 #define RSQRT(x) rsqrt(x)
+#define ABS(x) fabs(x)
+
+// Within a few units in the last place; subnormal floats may be taken as zero.
+#ifdef __NV_CL_C_VERSION
+FUNCTION float quick_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+#define RECIPROCAL(x) (sizeof(x) == 4 ? quick_reciprocal(x) : 1 / (x))
+#else
+#define RECIPROCAL(x) (1 / (x))
+#endif
 
 // On uint, in shared or global memory; each returns the old value.
 #define ATOMIC_ADD(place, value) atomic_add(&(place), value)

@@ -12,6 +12,7 @@ typedef int64_t i64;
 #define POINTER(T) T*
 #define CONST_POINTER(T) T*
 #define SHARED static groupshared
+#define STRUCT(Name) struct Name
 #define BARRIER() GroupMemoryBarrierWithGroupSync()
 #define UNROLL [ForceUnroll]
 #define NO_UNROLL [loop]
@@ -35,8 +36,11 @@ uint3 workgroup() {
 #define STORE16(array, i, value) storeAligned<16>((array) + (i), value)
 #define AS_FLOAT(bits) asfloat(bits)
 #define AS_UINT(value) asuint(value)
+#define LOWEST_BIT(bits) firstbitlow(bits)
 #define FMA(a, b, c) fma(a, b, c)
 #define RSQRT(x) rsqrt(x)
+#define ABS(x) abs(x)
+#define RECIPROCAL(x) (1 / (x))
 
 // On uint, in shared or global memory; each returns the old value.
 #define ATOMIC_ADD(place, value) __atomic_add(place, uint(value))
