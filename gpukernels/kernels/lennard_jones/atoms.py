@@ -1,0 +1,107 @@
+"""Atoms in device memory, and the launches over them."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from gpukernels.backends.base import Argument, Array, Backend, Buffer, Kernel, Step
+from gpukernels.backends.sources import Defines
+from gpukernels.kernels.lennard_jones.grid import Grid, space_record
+from gpukernels.kernels.lennard_jones.system import FARTHEST, System
+from gpukernels.kernels.reals import FP32
+
+GROUP_SIZE = 256
+NOBODY = 0xFFFFFFFF
+# Lists are filled up with the first of these, and searches read a little past the last atom.
+_PADDING = 32
+
+
+class Status(IntEnum):
+    """As in portable/nbody/space.h."""
+
+    STALE = 0
+    AGE = 1
+    REBUILDS = 2
+    LONGEST_LIST = 3
+    RUNAWAY = 4
+    CUT_SHORT = 5
+
+
+class State(NamedTuple):
+    positions: Buffer
+    velocities: Buffer
+    tags: Buffer
+
+
+def system_defines(system: System) -> Defines:
+    real = system.real
+    return {
+        "REAL": real.c_type,
+        "REAL4": f"{real.c_type}4",
+        "EPSILON": f"{real.epsilon}f",
+        "FAR": "1e30f" if real is FP32 else "((double)1e38f * 1e38f * 1e38f * 1e38f * 1e38f)",
+        "FARTHEST": f"{FARTHEST:e}f",
+        "PERIODIC": int(system.box is not None),
+        "CUTOFF": int(system.cutoff is not None),
+        "LISTS": int(system.method == "verlet"),
+    }
+
+
+class Atoms:
+    """The buffers that every method needs. `spare` is scratch space between steps."""
+
+    def __init__(self, backend: Backend, system: System, grid: Grid) -> None:
+        self.backend, self.system, self.grid = backend, system, grid
+        self.count = np.uint32(system.count)
+        self.space = backend.to_device(space_record(system, grid))
+        self.status = backend.to_device(np.array([1, 0, 0, 0, NOBODY, 0], np.uint32))
+        self.state, self.spare = self.new_state(), self.new_state()
+        self.forces = self.new_vectors()
+        # Where each atom was when the lists were built.
+        self.anchors = self.new_vectors() if system.method == "verlet" else backend.allocate(0)
+        far = 1e30 if system.real is FP32 else 1e300
+        padding = np.full((_PADDING, 4), far, system.real.scalar)
+        backend.upload(self.state.positions, padding, self.forces.nbytes - padding.nbytes)
+
+    def new_vectors(self) -> Buffer:
+        return self.backend.allocate(4 * self.system.real.nbytes * (self.system.count + _PADDING))
+
+    def new_state(self) -> State:
+        tags = self.backend.allocate(16 * self.system.count)
+        return State(self.new_vectors(), self.new_vectors(), tags)
+
+    def kernel(
+        self, source: str, entry: str, group_size: int = GROUP_SIZE, **defines: int
+    ) -> Kernel:
+        everything = {**system_defines(self.system), **defines}
+        return self.backend.compile(f"nbody/{source}", entry, group_size, everything)
+
+    def each(self, entry: str, *arguments: Argument) -> Step:
+        """A kernel of state.c, with a thread for each atom."""
+        groups = -(-self.system.count // GROUP_SIZE)
+        return self.kernel("state", entry)(groups, *arguments, self.count)
+
+    def load(self, vectors: Buffer, rows: Array | None) -> None:
+        staging = self.spare.positions
+        if rows is not None:
+            self.backend.upload(staging, rows.astype(self.system.real.scalar, copy=False))
+        given = np.uint32(rows is not None)
+        self.backend.run([self.each("unpack", staging, vectors, self.state.tags, given)])
+
+    def read(self, vectors: Buffer) -> Array:
+        return self._packed("pack", self.system.real.scalar, vectors)
+
+    def read_laps(self) -> Array:
+        return self._packed("pack_laps", np.int32)
+
+    def _packed(self, entry: str, dtype: type, *sources: Buffer) -> Array:
+        staging = self.spare.positions
+        self.backend.run([self.each(entry, *sources, self.state.tags, staging)])
+        return self.backend.download(staging, dtype, 3 * self.system.count).reshape(-1, 3)
+
+    def read_status(self) -> Array:
+        return self.backend.download(self.status, np.uint32)
+
+    def set_status(self, word: Status, value: int) -> None:
+        self.backend.upload(self.status, np.array([value], np.uint32), 4 * word)

@@ -1,0 +1,123 @@
+"""Velocity Verlet on a device. The host waits once for each call, and never for a step."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpukernels.backends.base import Array, Backend, Step
+from gpukernels.errors import Unsupported
+from gpukernels.kernels.lennard_jones.all_pairs import AllPairs
+from gpukernels.kernels.lennard_jones.atoms import NOBODY, Atoms, State, Status
+from gpukernels.kernels.lennard_jones.grid import NO_GRID, plan_grid
+from gpukernels.kernels.lennard_jones.neighbours import Neighbours
+from gpukernels.kernels.lennard_jones.system import Runaway, System, force_limit
+
+_STEPS_PER_BATCH = 8
+
+
+class DeviceEngine:
+    """`search` and `interact` are the launches that bring the forces up to date."""
+
+    def __init__(
+        self, backend: Backend, system: System, positions: Array, velocities: Array | None
+    ) -> None:
+        everything = system.method == "all_pairs"
+        grid = NO_GRID if everything else plan_grid(system, positions)
+        self.backend, self.atoms = backend, Atoms(backend, system, grid)
+        self.atoms.load(self.atoms.state.positions, positions)
+        self.atoms.load(self.atoms.state.velocities, velocities)
+        self._method = AllPairs(self.atoms) if everything else Neighbours(self.atoms)
+        self._batch: dict[float, Step] = {}
+        self._saved: dict[str, State] = defaultdict(self.atoms.new_state)
+        self._record()
+        if system.method == "verlet":
+            backend.run(self.search)
+            self._inspect()
+        self._refresh()
+
+    @property
+    def rebuilds(self) -> int:
+        return int(self.atoms.read_status()[Status.REBUILDS])
+
+    def integrate(self, last_kick: float, drift: float, dt: float) -> Step:
+        atoms, real = self.atoms, self.atoms.system.real.scalar
+        buffers = atoms.space, atoms.status, *atoms.state, atoms.forces, atoms.anchors
+        return atoms.each(
+            "advance", *buffers, real(last_kick), real(drift), np.float32(force_limit(dt))
+        )
+
+    def launches(self, steps: int, dt: float) -> Sequence[Step]:
+        """That many steps, at least one. `wait` must follow them."""
+        update = [*self.search, *self.interact]
+        whole_step = [self.integrate(dt / 2, dt, dt), *update]
+        batches, rest = divmod(steps - 1, _STEPS_PER_BATCH)
+        if batches and dt not in self._batch:
+            self._batch = {dt: self.backend.batch(whole_step * _STEPS_PER_BATCH)}
+        middle = [self._batch[dt] for _ in range(batches)] + whole_step * rest
+        return [self.integrate(0, dt, dt), *update, *middle, self.integrate(dt / 2, 0, dt)]
+
+    def advance(self, steps: int, dt: float) -> None:
+        self.backend.run(self.launches(steps, dt))
+        self.wait()
+
+    def wait(self) -> None:
+        if self._inspect():
+            self._refresh()
+
+    def save(self, name: str) -> None:
+        self.backend.run([self.atoms.each("copy_atoms", *self.atoms.state, *self._saved[name])])
+
+    def restore(self, name: str) -> None:
+        self.backend.run([self.atoms.each("copy_atoms", *self._saved[name], *self.atoms.state)])
+        self.atoms.set_status(Status.RUNAWAY, NOBODY)
+        self.atoms.set_status(Status.STALE, 1)
+        self._refresh()
+
+    def positions(self) -> Array:
+        return self.atoms.read(self.atoms.state.positions)
+
+    def laps(self) -> Array:
+        return self.atoms.read_laps()
+
+    def velocities(self) -> Array:
+        return self.atoms.read(self.atoms.state.velocities)
+
+    def forces(self) -> Array:
+        return self.atoms.read(self.atoms.forces)
+
+    def energy_and_virial(self) -> tuple[float, float]:
+        shares = self.atoms.spare.velocities
+        self.backend.run(self._method.interact(shares, energy=True))
+        energy, virial, _ = self.atoms.read(shares).T
+        return float(energy.sum(dtype=np.float64)), float(virial.sum(dtype=np.float64))
+
+    def _record(self) -> None:
+        self.search = self._method.search()
+        self.interact = self._method.interact(self.atoms.forces)
+        self._batch = {}
+
+    def _refresh(self) -> None:
+        """Forces for the present positions; a kick of no length checks them."""
+        self.backend.run([*self.search, *self.interact, self.integrate(0, 0, 0)])
+        self._raise_any_fault(self.atoms.read_status())
+
+    def _inspect(self) -> bool:
+        """Wait for the device. True if the lists have moved, and must be built again."""
+        status = self.atoms.read_status()
+        self._raise_any_fault(status)
+        moved = bool(status[Status.LONGEST_LIST]) and self._method.make_room()
+        if moved:
+            self._record()
+        return moved
+
+    @staticmethod
+    def _raise_any_fault(status: Array) -> None:
+        if status[Status.CUT_SHORT]:
+            raise Unsupported(
+                "driver",
+                "a particle has more neighbours than this driver's limit on loops allows; "
+                "use method='all_pairs' or another backend",
+            )
+        if status[Status.RUNAWAY] != NOBODY:
+            raise Runaway(int(status[Status.RUNAWAY]))

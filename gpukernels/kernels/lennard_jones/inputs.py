@@ -1,0 +1,109 @@
+"""Checking what a caller passes, and bringing it to reduced units."""
+
+import math
+import operator
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpukernels.backends.base import Array
+from gpukernels.errors import UsageError
+from gpukernels.kernels.lennard_jones.system import FARTHEST, Method, Runaway, System
+from gpukernels.kernels.reals import Real
+
+# Indices on the device are 32 bits wide, and the cell table has up to two entries an atom.
+MOST_ATOMS = 500_000_000
+_DEFAULT_SKIN = 0.3
+
+
+def positive(name: str, value: float) -> float:
+    if not 0 < value < math.inf:
+        raise ValueError(f"{name} must be positive and finite, not {value}")
+    return float(value)
+
+
+def whole_number(name: str, value: int, least: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {number}")
+    return number
+
+
+def vectors(name: str, given: ArrayLike, unit: float) -> Array:
+    """Rows of three finite numbers, divided by `unit`."""
+    rows = np.asarray(given)
+    if rows.dtype.kind not in "fiu":
+        raise TypeError(f"{name} must be real numbers, not {rows.dtype}")
+    if rows.ndim != 2 or rows.shape[1] != 3 or not 0 < len(rows) <= MOST_ATOMS:
+        raise ValueError(
+            f"{name} must have the shape (n, 3) with n from 1 to {MOST_ATOMS:,}, not {rows.shape}"
+        )
+    if unit != 1 or rows.dtype != np.float32:
+        rows = np.divide(rows, unit, dtype=np.float64)
+    limit = FARTHEST / 4
+    if not -limit < rows.min() <= rows.max() < limit:
+        atom = int(np.argmin((np.abs(rows) < limit).all(axis=1)))
+        problem = "NaN or infinite" if not np.isfinite(rows[atom]).all() else "too large"
+        raise ValueError(f"{name} of particle {atom} are {problem}: {np.asarray(given)[atom]}")
+    return rows
+
+
+def refuse_piles(positions: Array) -> None:
+    """Devices find coincident atoms, but only after quadratic work if most are in one place."""
+    stride = len(positions) // 256 + 1
+    sample = positions[::stride]
+    order = np.lexsort(sample.T)
+    repeated = (np.diff(sample[order], axis=0) == 0).all(axis=1)
+    if repeated.any():
+        raise Runaway(stride * int(order[np.argmax(repeated)]))
+
+
+def describe_system(
+    count: int,
+    real: Real,
+    sigma: float,
+    method: Method,
+    box: ArrayLike | None,
+    cutoff: float | None,
+    skin: float | None,
+    rebuild_every: int | None,
+) -> System:
+    if method not in get_args(Method):
+        raise UsageError.unknown("method", str(method), get_args(Method))
+    sides = None if box is None else _sides(box)
+    cutoff = None if cutoff == math.inf else cutoff
+    if cutoff is not None:
+        cutoff = positive("cutoff", cutoff)
+    elif method != "all_pairs" or sides is not None:
+        raise ValueError("a cutoff is needed, except with method='all_pairs' in open space")
+    if sides is not None and sides.max() / sigma > FARTHEST / 4:
+        raise ValueError(f"the box is too large at {sides.max():g}; box=None is open space")
+    if skin is not None and not 0 <= skin < math.inf:
+        raise ValueError(f"skin must be finite and not negative, not {skin}")
+    if sides is not None and cutoff is not None and cutoff > sides.min() / 2:
+        raise ValueError(
+            f"the cutoff {cutoff:g} is over half the box ({sides.min():g}), "
+            "so a particle could meet two images of another"
+        )
+    every = 0 if rebuild_every is None else whole_number("rebuild_every", rebuild_every, 1)
+    reduced_skin = _DEFAULT_SKIN if skin is None else skin / sigma
+    return System(
+        count,
+        real,
+        method,
+        box=None if sides is None else sides / sigma,
+        cutoff=None if cutoff is None else min(cutoff / sigma, FARTHEST),
+        skin=min(reduced_skin, FARTHEST) if method == "verlet" else 0.0,
+        rebuild_every=min(every, 2**32 - 1),
+    )
+
+
+def _sides(box: ArrayLike) -> Array:
+    sides = np.asarray(box, np.float64)
+    if sides.shape not in ((), (3,)):
+        raise ValueError(f"box must be one length or three, not of the shape {sides.shape}")
+    return np.array([positive("box", side) for side in np.broadcast_to(sides, 3)])

@@ -1,0 +1,66 @@
+"""What the engines share. They work in reduced units: sigma, epsilon and the mass are 1."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from gpukernels.backends.base import Array
+from gpukernels.kernels.reals import Real
+
+Method = Literal["all_pairs", "cells", "verlet"]
+
+# Squared distances then stay finite in float32.
+FARTHEST = 1e15
+# Reached at about 0.002 sigma, and close to the largest float32.
+LARGEST_FORCE = 1e36
+
+
+@dataclass(frozen=True)
+class System:
+    """`box` is None in open space, and `rebuild_every` is 0 where only movement decides."""
+
+    count: int
+    real: Real
+    method: Method
+    box: Array | None
+    cutoff: float | None
+    skin: float = 0.0
+    rebuild_every: int = 0
+
+
+class Runaway(Exception):
+    """An atom met a force beyond the limit, or went further than FARTHEST."""
+
+    def __init__(self, atom: int) -> None:
+        super().__init__(atom)
+        self.atom = atom
+
+
+def force_limit(dt: float) -> float:
+    """A force that alone moves an atom by sigma within a step cannot be integrated."""
+    return 1 / max(dt * dt, 1 / LARGEST_FORCE)
+
+
+class Engine(Protocol):
+    """Arrays have a row of three for each atom, in the order given."""
+
+    @property
+    def rebuilds(self) -> int: ...
+
+    def advance(self, steps: int, dt: float) -> None:
+        """Velocity Verlet. Raises Runaway, after which only `restore` may follow."""
+
+    def save(self, name: str) -> None: ...
+
+    def restore(self, name: str) -> None: ...
+
+    def positions(self) -> Array:
+        """Inside the box, if there is one, which is centred on the origin."""
+
+    def laps(self) -> Array:
+        """The box lengths that were taken off the positions to keep them inside."""
+
+    def velocities(self) -> Array: ...
+
+    def forces(self) -> Array: ...
+
+    def energy_and_virial(self) -> tuple[float, float]: ...

@@ -1,0 +1,125 @@
+"""The two ways to time a run: on the device alone, and from host arrays to host arrays."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from gpukernels.backends.base import Backend, Buffer, Launch, Step, Timing
+from gpukernels.errors import InvalidResult
+from gpukernels.kernels.lennard_jones import LennardJones
+from gpukernels.kernels.lennard_jones.atoms import Status
+from gpukernels.kernels.lennard_jones.device import DeviceEngine
+from gpukernels.kernels.lennard_jones.system import Engine, Runaway
+from gpukernels.measure.case import Workload, whole_call
+from gpukernels.measure.roofs import Roof
+
+# Judges an engine after so many steps, with so many rebuilds among them.
+Judge = Callable[[Engine, int, int], None]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`observe` notes a fresh system's state, to judge later ones by. `lead_in` is not timed."""
+
+    start: Callable[[], LennardJones]
+    observe: Callable[[Engine], Judge]
+    dt: float
+    work_per_step: int
+    steps_per_round: int
+    steps_per_run: int
+    lead_in: Callable[[LennardJones], None] | None = None
+    roof: Roof | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@contextmanager
+def _blowing_up_is_invalid() -> Iterator[None]:
+    try:
+        yield
+    except (Runaway, FloatingPointError) as error:
+        raise InvalidResult("the run blew up") from error
+
+
+def on_device(backend: Backend, problem: Problem) -> Workload:
+    """Each sample goes on where the last one ended, so rebuilds fall as they do in a long run."""
+    system = problem.start()
+    if problem.lead_in:
+        with _blowing_up_is_invalid():
+            problem.lead_in(system)
+    engine = cast(DeviceEngine, system.engine)
+    judge, details = problem.observe(engine), dict(problem.details)
+    engine.save("call")
+    steps = first_rebuilds = 0
+
+    def rewind() -> None:
+        nonlocal steps, first_rebuilds
+        engine.restore("call")
+        steps, first_rebuilds = 0, engine.rebuilds
+
+    def execute(rounds: int) -> Timing:
+        nonlocal steps
+        steps += rounds * problem.steps_per_round
+        timing = backend.time(engine.launches(rounds * problem.steps_per_round, problem.dt))
+        with _blowing_up_is_invalid():
+            engine.wait()
+        return timing
+
+    def check(rounds: int) -> None:
+        rebuilds = engine.rebuilds - first_rebuilds
+        judge(engine, steps, rebuilds)
+        details.update(_breakdown(engine, rebuilds / steps))
+
+    work = problem.work_per_step * problem.steps_per_round
+    return Workload(execute, work, rewind, check, problem.roof, details=details)
+
+
+def from_host(backend: Backend, problem: Problem) -> Workload:
+    judge, details = problem.observe(problem.start().engine), dict(problem.details)
+    steps = problem.steps_per_run
+    finished: list[Any] = []
+
+    def run() -> None:
+        finished.clear()
+        system = problem.start()
+        with _blowing_up_is_invalid():
+            system.step(steps, problem.dt)
+        finished.extend([system.engine, system.positions, system.velocities])
+
+    def check(rounds: int) -> None:
+        engine = finished[0]
+        rebuilds = max(engine.rebuilds - 1, 0)
+        judge(engine, steps, rebuilds)
+        details.update(_breakdown(engine, rebuilds / steps), steps=steps)
+
+    work = problem.work_per_step * steps
+    return Workload(whole_call(run), work, finished.clear, check, details=details)
+
+
+def _breakdown(engine: DeviceEngine, rebuilds_per_step: float) -> dict[str, Any]:
+    """Each part of a step timed alone, and the memory that the parts use."""
+    backend, atoms = engine.backend, engine.atoms
+    repeats = 1 if backend.info.kind == "cpu" or atoms.system.method == "all_pairs" else 8
+    integration = engine.integrate(0, 0, 0)
+
+    def microseconds(steps: Sequence[Step], stale: bool = False) -> float:
+        if not steps:
+            return 0.0
+        atoms.set_status(Status.STALE, stale)
+        batch = backend.batch([*steps] * repeats)
+        return min(backend.time([batch]).seconds for _ in range(2)) / repeats * 1e6
+
+    rebuilding, idle = microseconds(engine.search, stale=True), microseconds(engine.search)
+    parts = {
+        "force": microseconds(engine.interact),
+        "neighbour_search": idle + rebuilds_per_step * (rebuilding - idle),
+        "integration": microseconds([integration]),
+    }
+    launches = cast(list[Launch], [integration, *engine.search, *engine.interact])
+    buffers = {item for launch in launches for item in launch.arguments if isinstance(item, Buffer)}
+    return {
+        "atoms": atoms.system.count,
+        "microseconds_per_step": {name: round(time, 1) for name, time in parts.items()},
+        "rebuilds_per_step": round(rebuilds_per_step, 4),
+        "bytes_per_atom": round(sum(buffer.nbytes for buffer in buffers) / atoms.system.count),
+    }

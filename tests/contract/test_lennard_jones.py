@@ -1,0 +1,302 @@
+"""gk.LennardJones on every device API, and on the NumPy reference."""
+
+import os
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gpukernels.backends import GPU_APIS
+from gpukernels.kernels.lennard_jones import LennardJones, all_pairs, dynamics
+from gpukernels.kernels.lennard_jones.neighbours import Neighbours
+from gpukernels.suites.families.nbody.liquid import (
+    LATTICE_CONSTANT,
+    fcc_lattice,
+    thermal_velocities,
+)
+from tests.support import open_or_skip
+
+METHODS = ["all_pairs", "cells", "verlet"]
+every_method = pytest.mark.parametrize("method", METHODS)
+
+
+@pytest.fixture(params=[*GPU_APIS, "numpy"], scope="module")
+def system(request):
+    """LennardJones, bound to one engine."""
+    target = None if request.param == "numpy" else open_or_skip(request.param)
+
+    def build(*arguments, **options):
+        with mock.patch.object(dynamics, "place", return_value=target):
+            return LennardJones(*arguments, **options)
+
+    return build
+
+
+@pytest.fixture
+def data():
+    if "GPUKERNELS_DATA" not in os.environ:
+        pytest.skip("GPUKERNELS_DATA does not point at the public reference data")
+    return Path(os.environ["GPUKERNELS_DATA"])
+
+
+def separations(positions, box):
+    positions = np.asarray(positions, np.float64)
+    d = positions[:, None] - positions
+    if box is not None:
+        d -= box * np.round(d / box)
+    r2 = (d * d).sum(axis=2)
+    np.fill_diagonal(r2, np.inf)
+    return d, r2
+
+
+def by_formula(positions, box=None, cutoff=np.inf):
+    """Forces, energy and virial, written independently of the library's reference."""
+    d, r2 = separations(positions, box)
+    s = np.where(r2 < cutoff**2, r2**-3, 0)
+    pull = 24 * (2 * s * s - s)
+    return ((pull / r2)[..., None] * d).sum(axis=1), 2 * (s * s - s).sum(), pull.sum() / 2
+
+
+def assert_right(md, box=None, cutoff=np.inf, tolerance=1e-10):
+    forces, energy, virial = by_formula(md.positions, box, cutoff)
+    scale = max(np.abs(forces).max(), 1)
+    np.testing.assert_allclose(md.forces, forces, rtol=0, atol=tolerance * scale)
+    assert md.potential_energy == pytest.approx(energy, abs=tolerance * scale * len(forces))
+    assert md.virial == pytest.approx(virial, abs=tolerance * scale * len(forces))
+
+
+def jittered(shape, spacing=1.15, seed=0):
+    random = np.random.default_rng(seed)
+    points = np.indices(shape).reshape(3, -1).T * spacing
+    return random.permutation(points + random.uniform(-0.1, 0.1, points.shape))
+
+
+def melt(system, cells, **options):
+    positions = fcc_lattice(cells)
+    velocities = thermal_velocities(len(positions))
+    return system(positions, velocities, box=cells * LATTICE_CONSTANT, cutoff=2.5, **options)
+
+
+@every_method
+@pytest.mark.parametrize("box", [None, np.array([9.2, 8.05, 6.9])], ids=["open", "periodic"])
+def test_forces_match_the_formula_before_and_after_a_run(system, method, box):
+    md = system(jittered((8, 7, 6)), thermal_velocities(336), box, 2.5, method)
+    assert_right(md, box, 2.5)
+    md.step(25)
+    assert_right(md, box, 2.5)
+
+
+@every_method
+def test_float32_follows_lammps_melt(system, method):
+    md = melt(system, 5, method=method, dtype="float32")
+    assert md.potential_energy / 500 == pytest.approx(-6.7733681, abs=1e-5)
+    assert md.temperature == pytest.approx(1.44)
+    md.step(100)
+    assert md.potential_energy / 500 == pytest.approx(-5.76, abs=0.08)
+    assert md.temperature == pytest.approx(0.757, abs=0.06)
+    assert md.positions.dtype == md.velocities.dtype == md.forces.dtype == np.float32
+
+
+@pytest.mark.parametrize("count", [1, 2, 64, 65, 128, 190, 256])
+def test_all_pairs_without_a_cutoff_in_whole_and_partial_tiles(system, count):
+    # So few groups that the diagonals take several launches.
+    with mock.patch.multiple(all_pairs, _CPU_GROUPS=8, _GPU_GROUPS=8):
+        assert_right(system(jittered((7, 7, 7))[:count]))
+
+
+def test_trajectories_agree_with_velocity_verlet_in_any_units(system):
+    sigma, epsilon, mass, dt = 3.4e-10, 1.65e-21, 6.6e-26, 1e-14
+    x, v = jittered((3, 3, 3)) * sigma, thermal_velocities(27) * 100
+    md = system(x, v, sigma=sigma, epsilon=epsilon, mass=mass)
+    md.step(30, dt)
+    for _ in range(30):
+        v = v + dt / 2 * by_formula(x / sigma)[0] * epsilon / sigma / mass
+        x = x + dt * v
+        v = v + dt / 2 * by_formula(x / sigma)[0] * epsilon / sigma / mass
+    forces, energy, virial = by_formula(x / sigma)
+    np.testing.assert_allclose(md.positions / sigma, x / sigma, atol=1e-10)
+    np.testing.assert_allclose(md.velocities, v, atol=1e-7)
+    np.testing.assert_allclose(md.forces * sigma / epsilon, forces, atol=1e-8)
+    found = md.potential_energy, md.virial, md.kinetic_energy, md.temperature * 78 / 2
+    kinetic = mass * (v * v).sum() / 2
+    np.testing.assert_allclose(found, [epsilon * energy, epsilon * virial, kinetic, kinetic])
+
+
+@pytest.mark.parametrize(("box", "cutoff"), [(None, np.inf), (5.2, 2.5)], ids=["open", "lists"])
+def test_energy_and_momentum_last_10000_steps(gpu_api, box, cutoff):
+    md = LennardJones(
+        jittered((4, 4, 4), 1.3), thermal_velocities(64) / 2, box, cutoff, backend=gpu_api
+    )
+
+    def energy():
+        """Less the jump that each pair makes at the cutoff."""
+        pairs = np.count_nonzero(separations(md.positions, box)[1] < cutoff**2) / 2
+        return md.potential_energy + md.kinetic_energy - pairs * 4 * (cutoff**-12 - cutoff**-6)
+
+    before = energy()
+    md.step(10_000, 0.003)
+    assert abs(energy() - before) / 64 < 1e-3
+    assert np.abs(md.velocities.sum(axis=0)).max() < 1e-9
+
+
+@settings(max_examples=12)
+@given(
+    shape=st.tuples(*[st.integers(2, 9)] * 3),
+    reach=st.floats(0.3, 1),
+    skin=st.floats(0, 3),
+    method=st.sampled_from(METHODS),
+)
+def test_narrow_boxes_and_particles_outside_them(system, shape, reach, skin, method):
+    box = np.array(shape) * 1.15
+    positions, cutoff = jittered(shape), reach * box.min() / 2
+    positions += box * np.random.default_rng(1).integers(-5, 6, positions.shape)
+    md = system(positions, None, box, cutoff, method, skin=skin)
+    np.testing.assert_allclose(md.positions, positions, rtol=0, atol=1e-12)
+    md.step(3)
+    assert_right(md, box, cutoff)
+
+
+@pytest.mark.parametrize("method", ["cells", "verlet"])
+@pytest.mark.parametrize("box", [None, 3e5], ids=["open", "periodic"])
+def test_clusters_in_a_vast_space(system, method, box):
+    centres = np.random.default_rng(0).uniform(-1e5, 1e5, (20, 1, 3))
+    centres[0] = 1.5e5 - 1
+    positions = (centres + jittered((3, 3, 3))).reshape(-1, 3)
+    md = system(positions, None, box, 2.5, method)
+    md.step(5)
+    assert_right(md, box, 2.5, tolerance=1e-8)
+
+
+def test_memory_does_not_grow_with_empty_space(gpu_api):
+    positions = np.random.default_rng(0).uniform(-1e9, 1e9, (1000, 3))
+    with mock.patch.object(gpu_api, "allocate", wraps=gpu_api.allocate) as allocate:
+        LennardJones(positions, cutoff=2.5, backend=gpu_api)
+    assert 0 < sum(call.args[0] for call in allocate.call_args_list) < 600 * 1000
+
+
+def test_a_fast_particle_is_seen_whatever_rebuild_every_says(system):
+    positions = np.array([[0, 0, 0], [20, 1.2, 0], [50, 50, 50]])
+    velocities = [[200, 0, 0], [0, 0, 0], [0, 0, 0]]
+    fast = system(positions, velocities, cutoff=2.5, rebuild_every=1000)
+    every_pair = system(positions, velocities, cutoff=2.5, method="all_pairs")
+    for md in (fast, every_pair):
+        md.step(40)
+    assert abs(fast.velocities[1, 1]) > 1e-3
+    np.testing.assert_allclose(fast.velocities, every_pair.velocities, atol=1e-12)
+
+
+def test_positions_are_continuous_across_the_box(system):
+    md = system([[1.0, 2.0, 3.0]], [[-700.0, 10.0, 3000.0]], box=6.0, cutoff=2.5)
+    md.step(20)
+    np.testing.assert_allclose(md.positions, [[-69.0, 3.0, 303.0]])
+
+
+def test_lists_that_fill_up_lose_no_pair_and_then_grow(gpu_api):
+    positions = jittered((6, 6, 6), spacing=4.0) - 10
+    md = LennardJones(positions, -positions * 0.7, cutoff=2.5, backend=gpu_api)
+    with mock.patch.object(Neighbours, "make_room", return_value=False) as refused:
+        md.step(190)
+    assert refused.called
+    assert_right(md, cutoff=2.5)
+    grew, make_room = [], Neighbours.make_room
+    with mock.patch.object(
+        Neighbours, "make_room", lambda self: grew.append(make_room(self)) or grew[-1]
+    ):
+        md.step(10)
+    assert any(grew)
+    assert_right(md, cutoff=2.5)
+
+
+@pytest.mark.parametrize("method", ["cells", "verlet"])
+def test_one_crowd_in_a_thin_gas(system, method):
+    crowd = jittered((6, 6, 6), spacing=1.0)
+    positions = np.concatenate([crowd, 50 + jittered((10, 10, 10), spacing=30)])
+    md = system(positions, cutoff=9.0, method=method)
+    md.step(2, 0.001)
+    assert_right(md, cutoff=9.0)
+
+
+def test_a_run_repeats_exactly_however_it_is_divided(gpu_api):
+    whole, parts = (melt(LennardJones, 4, dtype="float32", backend=gpu_api) for _ in range(2))
+    whole.step(60)
+    for steps in (1, 0, 22, 37):
+        parts.step(steps)
+    np.testing.assert_array_equal(whole.positions, parts.positions)
+    assert 1 < whole.rebuilds < 15
+
+
+def test_the_host_does_not_wait_for_each_step(gpu_api):
+    md = melt(LennardJones, 3, backend=gpu_api)
+    with mock.patch.object(gpu_api, "download", wraps=gpu_api.download) as download:
+        md.engine.advance(50, 0.005)
+    assert download.call_count == 1
+
+
+def test_progress_counts_up_to_the_end(system):
+    seen = []
+    system(jittered((2, 2, 2))).step(40, progress=lambda done, total: seen.append((done, total)))
+    assert seen == sorted(set(seen))
+    assert len(seen) > 1
+    assert seen[-1] == (40, 40)
+
+
+def test_an_interrupted_run_keeps_whole_steps(system):
+    md, twin = (system(jittered((3, 3, 3))) for _ in range(2))
+    advance, seen = md.engine.advance, []
+
+    def interrupted(steps, dt):
+        advance(steps, dt)
+        if seen:
+            raise KeyboardInterrupt
+
+    with mock.patch.object(md.engine, "advance", interrupted), pytest.raises(KeyboardInterrupt):
+        md.step(50, progress=lambda done, total: seen.append(done))
+    twin.step(seen[-1])
+    np.testing.assert_array_equal(md.positions, twin.positions)
+
+
+@every_method
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_coincident_particles_are_named(system, method, dtype):
+    positions = jittered((7, 7, 7))
+    positions[301] = positions[17] + [8.05, 0, -16.1]
+    with pytest.raises(ValueError, match="particles 17 and 301 coincide"):
+        system(positions, None, 8.05, 2.5, method, dtype)
+
+
+@every_method
+def test_a_blow_up_is_reported_and_undone(system, method):
+    md = melt(system, 3, method=method, dtype="float32")
+    md.step(5)
+    positions, velocities, energy = md.positions, md.velocities, md.potential_energy
+    with pytest.raises(FloatingPointError, match=r"blew up .* particle \d+ .* dt=0.08"):
+        md.step(500, dt=0.08)
+    np.testing.assert_array_equal(md.positions, positions)
+    np.testing.assert_array_equal(md.velocities, velocities)
+    assert md.potential_energy == pytest.approx(energy)
+    md.step(20)
+    assert 0.3 < md.temperature < 1.44
+
+
+@every_method
+def test_nist_energies_and_virials(system, method, data):
+    rows = np.loadtxt(data / "nist_lj/reference.csv", delimiter=",", skiprows=1)
+    for config, _, box, cutoff, energy, virial in rows:
+        positions = np.loadtxt(data / f"nist_lj/lj-{config:.0f}.xyz", skiprows=2, usecols=(1, 2, 3))
+        for dtype in ("float32", "float64"):
+            md = system(positions, None, box, cutoff, method, dtype)
+            np.testing.assert_allclose([md.potential_energy, md.virial], [energy, virial], 5e-5)
+
+
+def test_the_autopas_run(system, data):
+    table = np.loadtxt(data / "autopas_ten_particles.csv", delimiter=",", skiprows=1)
+    start, positions, velocities, forces = np.split(table, 4, axis=1)
+    # That run took the first force as zero, which these velocities undo.
+    md = system(start, -system(start).forces * 0.0005 / 2)
+    md.step(1000, dt=0.0005)
+    np.testing.assert_allclose(md.positions, positions, atol=2e-3)
+    np.testing.assert_allclose(md.velocities, velocities, atol=3e-3)
+    np.testing.assert_allclose(md.forces, forces, atol=3e-3)
