@@ -11,6 +11,7 @@ import typer
 import gpukernels
 from gpukernels.cli import commands
 from gpukernels.errors import Unsupported, UsageError
+from gpukernels.report.text import printable
 
 app = typer.Typer(
     help="Checked GPU and CPU benchmarks, tracked across commits with asv.",
@@ -49,5 +50,5 @@ def main() -> None:
     try:
         app(prog_name="gpukernels")
     except (UsageError, Unsupported) as error:
-        typer.echo(f"gpukernels: {error}", err=True)
+        typer.echo(printable(f"gpukernels: {error}"), err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -20,4 +20,8 @@ JsonFile = Annotated[
 CsvFile = Annotated[
     str | None, typer.Option("--csv", metavar="FILE", help="Save every row; - is stdout.")
 ]
+HtmlFile = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE.html", help="Save one page; - is stdout."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpukernels.errors import UsageError
+from gpukernels.report.text import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -13,12 +15,15 @@ if TYPE_CHECKING:
 _WIDTH_WITHOUT_TERMINAL = 160
 
 
-def check_outputs(*names: str | None) -> None:
+def check_outputs(*names: str | None, inputs: Iterable[str | Path] = ()) -> None:
     """Refuse, before any work and without touching them, files that could not be written."""
     given = [name for name in names if name is not None]
     if len({Path(name).resolve() for name in given}) < len(given):
         raise UsageError(f"two outputs cannot both go to {given[0]}")
+    read = [Path(name) for name in inputs if Path(name).is_file()]
     for path in (Path(name) for name in given if name != "-"):
+        if path.exists() and any(map(path.samefile, read)):
+            raise UsageError(f"cannot write {path}: it is also an input")
         if path.is_dir():
             raise UsageError(f"cannot write {path}: it is a folder")
         if not path.parent.is_dir():
@@ -47,8 +52,10 @@ def write_output(name: str, text: str) -> None:
 def show(content: "RenderableType", beside: tuple[str | None, ...] = ()) -> None:
     """Print to standard output, unless one of the outputs `beside` this is using it."""
     from rich.console import Console
+    from rich.segment import Segment, Segments
 
     console = Console(stderr="-" in beside, highlight=False)
     if not console.is_terminal:
         console.width = _WIDTH_WITHOUT_TERMINAL
-    console.print(content)
+    pieces = console.render(content)
+    console.print(Segments(Segment(printable(piece.text), piece.style) for piece in pieces))

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from gpukernels.cli.options import Selection
+from gpukernels.cli.output import check_outputs, show, write_output
+from gpukernels.errors import UsageError
+
+_SIDE = "A saved run, a machine, a commit, or MACHINE@COMMIT."
+
+
+def command(
+    first: Annotated[str, typer.Argument(metavar="A", help=_SIDE)],
+    second: Annotated[str, typer.Argument(metavar="B", help="The same, judged against A.")],
+    selection: Selection = None,
+    threshold: Annotated[
+        float, typer.Option(metavar="PERCENT", help="Smaller changes count as none.")
+    ] = 2.5,
+    json_file: Annotated[
+        str | None, typer.Option("--json", metavar="FILE", help="Save as JSON; - is stdout.")
+    ] = None,
+    markdown: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save as Markdown; - is stdout.")
+    ] = None,
+) -> None:
+    """Say what is faster or slower in B than in A. The exit status is 1 on a regression."""
+    from gpukernels.history.sides import paired
+    from gpukernels.report import comparison_output as output
+    from gpukernels.report.comparison import compare
+    from gpukernels.suites.registry import matching
+
+    if not 0 <= threshold < 100:
+        raise UsageError(f"--threshold is a percentage from 0 to under 100, not {threshold:g}")
+    check_outputs(json_file, markdown, inputs=[first, second])
+    pairs = paired(first, second)
+    ids = sorted({case for pair in pairs for side in pair for case, _ in side.results})
+    cases = matching(selection, ids) if selection else None
+    comparisons = [compare(before, after, threshold / 100, cases) for before, after in pairs]
+    changes = [change for comparison in comparisons for change in comparison.changes]
+    if all(change.verdict in ("new", "missing") for change in changes):
+        raise UsageError(f"{first} and {second} have no case and backend in common")
+    if json_file:
+        write_output(json_file, output.to_json(comparisons))
+    if markdown:
+        write_output(markdown, output.to_markdown(comparisons))
+    show(output.for_terminal(comparisons), beside=(json_file, markdown))
+    raise typer.Exit(any(change.regressed for change in changes))

@@ -1,0 +1,167 @@
+"""What is known of one device at one time, read from a saved run or from results/."""
+
+import json
+import math
+from ast import literal_eval
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gpukernels.errors import UsageError
+from gpukernels.history import journal
+from gpukernels.history.checkout import Checkout, Commit
+from gpukernels.history.machines import registrations
+from gpukernels.measure.record import Result, RunRecord
+
+# A commit may have measured only some cases, so a machine's figures come from this many.
+RECENT_COMMITS = 50
+
+Pair = tuple[str, str]
+
+
+@dataclass
+class Snapshot:
+    """`results` and `commits` are by case and backend; `probes` by probe and backend."""
+
+    machine: str
+    device: dict[str, Any]
+    commit: str | None = None
+    date: str = ""
+    results: dict[Pair, Result] = field(default_factory=dict)
+    commits: dict[Pair, str | None] = field(default_factory=dict)
+    probes: dict[Pair, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def model(self) -> str:
+        return self.device["name"]
+
+    def add(self, commit: str | None, date: str, results: Iterable[Result]) -> None:
+        """Take in a later measurement."""
+        self.commit, self.date = commit, date[:10]
+        for row in results:
+            self.results[row.case, row.backend] = row
+            self.commits[row.case, row.backend] = commit
+
+    def add_probes(self, probes: Iterable[dict[str, Any]]) -> None:
+        self.probes.update({(entry["probe"], entry["backend"]): entry for entry in probes})
+
+
+def read_run(path: Path) -> RunRecord:
+    try:
+        return RunRecord.from_json(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, TypeError, KeyError) as error:
+        raise UsageError(f"{path} is not a run saved by `run --json`: {error}") from error
+
+
+def of_runs(records: Iterable[RunRecord]) -> list[Snapshot]:
+    """One for each device. Where several runs measured the same thing, the latest counts."""
+    found: dict[tuple[str, str], Snapshot] = {}
+    for record in sorted(records, key=lambda record: record.date):
+        described = {device["id"]: device for device in record.devices}
+        measured = [row.device for row in record.results] + [p["device"] for p in record.probes]
+        for name in dict.fromkeys(measured):
+            device = described.get(name, {"id": name, "name": name})
+            machine = f"{record.host}-{name}"
+            snapshot = found.setdefault((machine, device["name"]), Snapshot(machine, device))
+            snapshot.device = device
+            snapshot.add(record.commit, record.date, (r for r in record.results if r.device == name))
+            snapshot.add_probes(entry for entry in record.probes if entry["device"] == name)
+    return list(found.values())
+
+
+class MachineHistory:
+    """One machine's folder of results/."""
+
+    def __init__(self, checkout: Checkout, name: str) -> None:
+        self.checkout, self.name, self.folder = checkout, name, checkout.results / name
+        self.registrations = registrations(checkout.results, name)
+        # asv names a file after the first eight digits of its commit.
+        self._files = {path.name[:8]: path for path in sorted(self.folder.glob("*-*.json"))}
+
+    def measured(self, revision: str) -> Commit | None:
+        """The commit with this hash, or the start of it, if it has results."""
+        files = [path for start, path in self._files.items() if start.startswith(revision[:8])]
+        commit = _commit_of(files[0]) if len(files) == 1 else None
+        return commit if commit and commit.hash.startswith(revision) else None
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Those measured, oldest first. Others than the tracked branches' are the last resort."""
+        tracked = [commit for commit in self.checkout.commits if commit.hash[:8] in self._files]
+        return tracked or sorted(
+            filter(None, map(_commit_of, self._files.values())), key=lambda commit: commit.date
+        )
+
+    def latest(self) -> Snapshot:
+        return self.at(self.commits[-RECENT_COMMITS:])
+
+    def at(self, commits: Sequence[Commit]) -> Snapshot:
+        """The last figure of each case and backend among these commits."""
+        snapshot = Snapshot(self.name, self._device)
+        for commit in commits:
+            snapshot.add(commit.hash, commit.date.isoformat(), self._results(commit.hash))
+        snapshot.add_probes(journal.read_lines(self.folder / "probes.jsonl"))
+        return snapshot
+
+    @cached_property
+    def _device(self) -> dict[str, Any]:
+        if self.registrations:
+            return self.registrations[-1]["device"]
+        identity = _read_asv_file(self.folder / "machine.json")
+        return {"id": self.name, "name": identity.get("device", self.name)}
+
+    @cached_property
+    def benchmarks(self) -> dict[str, Any]:
+        return _read_asv_file(self.checkout.results / "benchmarks.json")
+
+    def _results(self, commit: str) -> list[Result]:
+        rows = {(r.case, r.backend): r for r in journal.latest_results(self.folder, commit)}
+        # A crash, a hang or a failed build writes no side file, and shows in asv's file alone.
+        for row in self._asv_results(commit):
+            recorded = rows.get((row.case, row.backend))
+            if recorded is None or (row.failed and recorded.status == "ok"):
+                rows[row.case, row.backend] = row
+        return list(rows.values())
+
+    def _asv_results(self, commit: str) -> Iterator[Result]:
+        expected = self.registrations[-1]["expected"] if self.registrations else None
+        for name, columns in _read_asv_file(self._files[commit[:8]]).get("results", {}).items():
+            benchmark = self.benchmarks.get(name)
+            if not benchmark or ".track_" not in name or benchmark["param_names"] != ["backend"]:
+                continue
+            values, (params,), version = columns[:3]
+            for param, value in zip(params, values or [None] * len(params), strict=True):
+                backend = literal_eval(param)
+                skipped = value is not None and not math.isfinite(value)
+                if skipped or (expected and backend not in expected):
+                    continue
+                higher = benchmark.get("less_is_better") is False
+                row = Result(
+                    case_of(name), backend, self._device["id"], "ok", benchmark["unit"], higher
+                )
+                row.value, row.case_version = value, int(version) if version.isdigit() else 1
+                reason = "it crashed, hung or did not build; `asv run -e` shows the output"
+                yield replace(row, status="error", reason=reason) if value is None else row
+
+
+def case_of(benchmark_name: str) -> str:
+    return benchmark_name.partition(".track_")[0]
+
+
+def _read_asv_file(path: Path) -> dict[str, Any]:
+    """Empty if a killed run left it missing or cut short, which asv itself only warns of."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, json.JSONDecodeError):
+        return {}
+
+
+def _commit_of(path: Path) -> Commit | None:
+    if not (fields := _read_asv_file(path)):
+        return None
+    return Commit(fields["commit_hash"], datetime.fromtimestamp(fields["date"] / 1000, UTC), "")

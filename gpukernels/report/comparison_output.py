@@ -1,0 +1,99 @@
+"""Comparisons for the terminal, as Markdown and as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import get_args
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from gpukernels.history.snapshots import Snapshot
+from gpukernels.measure.record import SCHEMA
+from gpukernels.report.comparison import Change, Comparison, Verdict
+from gpukernels.report.table import format_figure
+from gpukernels.report.text import markdown_text
+
+_WORST_FIRST = get_args(Verdict)
+_COLUMNS = ("case", "backend", "A", "B", "unit", "speed", "verdict", "why")
+_NUMERIC = ("A", "B", "speed")
+_STYLES = {
+    "stopped": "bold red",
+    "slower": "bold red",
+    "failing": "red",
+    "missing": "yellow",
+    "unclear": "yellow",
+    "faster": "bold cyan",
+}
+
+
+def _label(side: Snapshot) -> str:
+    commit = f" at {side.commit[:8]}" if side.commit else ""
+    return f"{side.machine}{commit} ({side.model})"
+
+
+def _headings(comparison: Comparison) -> Iterator[str]:
+    yield f"A: {_label(comparison.before)}"
+    yield f"B: {_label(comparison.after)}"
+    for backend, (old, new) in comparison.driver_changes().items():
+        yield f"The {backend} driver differs: {old} in A, {new} in B"
+
+
+def _summary(comparison: Comparison) -> str:
+    counts = Counter(change.verdict for change in comparison.changes)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in _WORST_FIRST if counts[verdict])
+
+
+def _ordered(comparison: Comparison) -> list[Change]:
+    return sorted(comparison.changes, key=lambda change: _WORST_FIRST.index(change.verdict))
+
+
+def _cells(change: Change) -> list[str]:
+    figures = [format_figure(value) if value else "" for value in (change.before, change.after)]
+    speed = f"{change.speedup - 1:+.1%}" if change.speedup else ""
+    verdict = f"{change.verdict} ({change.cause})" if change.cause else change.verdict
+    return [change.case, change.backend, *figures, change.unit, speed, verdict, change.note]
+
+
+def for_terminal(comparisons: Sequence[Comparison]) -> RenderableType:
+    parts: list[RenderableType] = []
+    for comparison in comparisons:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for name in _COLUMNS:
+            table.add_column(name, justify="right" if name in _NUMERIC else "left", overflow="fold")
+        for change in _ordered(comparison):
+            *plain, verdict, note = map(Text, _cells(change))
+            verdict.stylize(_STYLES.get(change.verdict, ""))
+            table.add_row(*plain, verdict, note)
+        parts += [*map(Text, _headings(comparison)), table, Text(_summary(comparison), "bold")]
+    return Group(*parts)
+
+
+def to_markdown(comparisons: Sequence[Comparison]) -> str:
+    lines = []
+    for comparison in comparisons:
+        rule = ["---:" if name in _NUMERIC else "---" for name in _COLUMNS]
+        rows = [map(markdown_text, _cells(change)) for change in _ordered(comparison)]
+        lines += [f"**{_summary(comparison)}**", ""]
+        lines += [f"- {markdown_text(heading)}" for heading in _headings(comparison)]
+        lines += ["", *(f"| {' | '.join(row)} |" for row in (_COLUMNS, rule, *rows)), ""]
+    return "\n".join(lines)
+
+
+def to_json(comparisons: Sequence[Comparison]) -> str:
+    def side(snapshot: Snapshot) -> dict[str, str | None]:
+        return {"machine": snapshot.machine, "device": snapshot.model, "commit": snapshot.commit}
+
+    entries = [
+        {
+            "a": side(comparison.before),
+            "b": side(comparison.after),
+            "drivers": comparison.driver_changes(),
+            "changes": [asdict(change) for change in _ordered(comparison)],
+        }
+        for comparison in comparisons
+    ]
+    return json.dumps({"schema": SCHEMA, "comparisons": entries}, indent=1) + "\n"

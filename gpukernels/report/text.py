@@ -1,0 +1,19 @@
+"""Keeping other people's text as text."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that a terminal would obey."""
+    return _CONTROL.sub("", text)
+
+
+def markdown_text(text: str) -> str:
+    """On one line, and neither markup nor a table's border."""
+    return re.sub(r"([\\`*_\[\]<>|&~#!$@])", r"\\\1", " ".join(printable(text).split()))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
