@@ -1,4 +1,4 @@
-"""`asv publish` for a site that needs no network, and that a failed publish leaves standing."""
+"""`asv publish` with our pages. The site needs no network, and outlives a failed publish."""
 
 import re
 import shutil
@@ -9,15 +9,20 @@ from typing import Any
 
 from asv import util
 from asv.commands.publish import Publish
+from asv.console import log
+from asv.graph import Graph
 
 from gpukernels.asv_plugin.patching import wrap
 from gpukernels.asv_plugin.site_scripts import local_scripts
 from gpukernels.errors import Unsupported
+from gpukernels.history.checkout import Checkout
+from gpukernels.history.published import Published
 
 _REMOTE_FILE = re.compile(
     r'(src|href)="https://[^"]*/([^"/]+)" integrity="[^"]*" crossorigin="\w*"'
 )
 _IS_THROUGHPUT = "$.asv.main_json.benchmarks[row.name].less_is_better === false"
+_FIRST_TAB = '<li id="nav-li-" '
 # asv's pages take a rise as bad. A regression's factor becomes "times worse", so that it sorts.
 _SCRIPT_EDITS = [
     ("summarylist.js", "if (change > 5)", f"if (({_IS_THROUGHPUT} ? -change : change) > 5)"),
@@ -33,6 +38,13 @@ _SCRIPT_EDITS = [
         "= Math.max(last_value / best_value, best_value / last_value);",
     ),
     ("regressions.js", ">Factor<", ">Times worse<"),
+    # This tooltip would read a device's name as HTML.
+    (
+        "graphdisplay.js",
+        "details.push(key + ': ' + val);",
+        "details.push($('<i>').text(key + ': ' + val).html());",
+    ),
+    ("index.html", _FIRST_TAB, f'<li><a href="overview.html"><b>Overview</b></a></li>{_FIRST_TAB}'),
 ]
 
 
@@ -57,11 +69,22 @@ def _publish(stock: Callable[..., None], conf: Any, **options: Any) -> None:
         for name, old, new in _SCRIPT_EDITS:
             script = draft / name
             script.write_text(script.read_text("utf-8").replace(old, new), "utf-8")
+        _add_our_pages(draft, conf)
         if (site / "README.md").exists():
             shutil.copy(site / "README.md", draft)
         site.rename(Path(scratch, "old"))
         draft.rename(site)
     conf.html_dir = str(site)
+
+
+def _add_our_pages(site: Path, conf: Any) -> None:
+    # Imported here, since every asv command loads this plugin.
+    from gpukernels.report.pages.site import write_pages
+
+    log.info("Writing the overview, device and portability pages")
+    branches = [branch or "HEAD" for branch in conf.branches]
+    checkout = Checkout(Path(conf.repo), Path(conf.results_dir), branches)
+    write_pages(site, checkout, Published(site, Graph.get_file_path))
 
 
 def _use_local_scripts(site: Path, scripts: list[Path]) -> None:

@@ -44,7 +44,7 @@ def _try_writing(path: Path) -> None:
 
 def write_output(name: str, text: str) -> None:
     if name == "-":
-        sys.stdout.write(text)
+        sys.stdout.buffer.write(text.encode())
     else:
         Path(name).write_text(text, encoding="utf-8")
 
@@ -57,5 +57,8 @@ def show(content: "RenderableType", beside: tuple[str | None, ...] = ()) -> None
     console = Console(stderr="-" in beside, highlight=False)
     if not console.is_terminal:
         console.width = _WIDTH_WITHOUT_TERMINAL
-    pieces = console.render(content)
-    console.print(Segments(Segment(printable(piece.text), piece.style) for piece in pieces))
+
+    def safe(text: str) -> str:
+        return printable(text).encode(console.encoding, "replace").decode(console.encoding)
+
+    console.print(Segments(Segment(safe(p.text), p.style) for p in console.render(content)))

@@ -2,7 +2,6 @@
 
 import json
 import math
-from ast import literal_eval
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,14 +9,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from gpukernels.backends import BACKENDS
 from gpukernels.errors import UsageError
 from gpukernels.history import journal
 from gpukernels.history.checkout import Checkout, Commit
 from gpukernels.history.machines import registrations
 from gpukernels.measure.record import Result, RunRecord
+from gpukernels.measure.runner import no_figure
+from gpukernels.suites.registry import find_case
 
 # A commit may have measured only some cases, so a machine's figures come from this many.
 RECENT_COMMITS = 50
+_LOST = "it crashed, hung or did not build; `asv run -e` shows the output"
 
 Pair = tuple[str, str]
 
@@ -69,7 +72,9 @@ def of_runs(records: Iterable[RunRecord]) -> list[Snapshot]:
             machine = f"{record.host}-{name}"
             snapshot = found.setdefault((machine, device["name"]), Snapshot(machine, device))
             snapshot.device = device
-            snapshot.add(record.commit, record.date, (r for r in record.results if r.device == name))
+            snapshot.add(
+                record.commit, record.date, (r for r in record.results if r.device == name)
+            )
             snapshot.add_probes(entry for entry in record.probes if entry["device"] == name)
     return list(found.values())
 
@@ -115,38 +120,30 @@ class MachineHistory:
         identity = _read_asv_file(self.folder / "machine.json")
         return {"id": self.name, "name": identity.get("device", self.name)}
 
-    @cached_property
-    def benchmarks(self) -> dict[str, Any]:
-        return _read_asv_file(self.checkout.results / "benchmarks.json")
-
     def _results(self, commit: str) -> list[Result]:
+        """A crash, a hang or a failed build writes no side file, and shows in asv's file alone."""
         rows = {(r.case, r.backend): r for r in journal.latest_results(self.folder, commit)}
-        # A crash, a hang or a failed build writes no side file, and shows in asv's file alone.
-        for row in self._asv_results(commit):
-            recorded = rows.get((row.case, row.backend))
-            if recorded is None or (row.failed and recorded.status == "ok"):
-                rows[row.case, row.backend] = row
+        for case_id, backend, version, value in self._asv_figures(commit):
+            recorded = rows.get((case_id, backend))
+            if recorded and (recorded.failed or value is not None):
+                continue
+            if case := find_case(case_id):
+                row = no_figure(case, backend, self._device["id"], "error", _LOST)
+                found = replace(row, status="ok", reason=None, value=value, case_version=version)
+                rows[case_id, backend] = row if value is None else found
         return list(rows.values())
 
-    def _asv_results(self, commit: str) -> Iterator[Result]:
-        expected = self.registrations[-1]["expected"] if self.registrations else None
+    def _asv_figures(self, commit: str) -> Iterator[tuple[str, str, int, float | None]]:
+        """Case, backend, version and figure, which is None for a failure."""
+        expected = self.registrations[-1]["expected"] if self.registrations else BACKENDS
         for name, columns in _read_asv_file(self._files[commit[:8]]).get("results", {}).items():
-            benchmark = self.benchmarks.get(name)
-            if not benchmark or ".track_" not in name or benchmark["param_names"] != ["backend"]:
+            values, params, version = columns[:3]
+            if len(params) != 1 or not str(version).isdigit():
                 continue
-            values, (params,), version = columns[:3]
-            for param, value in zip(params, values or [None] * len(params), strict=True):
-                backend = literal_eval(param)
+            for param, value in zip(params[0], values or [None] * len(params[0]), strict=True):
                 skipped = value is not None and not math.isfinite(value)
-                if skipped or (expected and backend not in expected):
-                    continue
-                higher = benchmark.get("less_is_better") is False
-                row = Result(
-                    case_of(name), backend, self._device["id"], "ok", benchmark["unit"], higher
-                )
-                row.value, row.case_version = value, int(version) if version.isdigit() else 1
-                reason = "it crashed, hung or did not build; `asv run -e` shows the output"
-                yield replace(row, status="error", reason=reason) if value is None else row
+                if not skipped and (backend := param.strip("'")) in expected:
+                    yield case_of(name), backend, int(version), value
 
 
 def case_of(benchmark_name: str) -> str:

@@ -116,7 +116,7 @@ def _between_figures(old: Result, new: Result, threshold: float) -> Change:
 
 
 def _ratio_interval(below: Sequence[float], above: Sequence[float]) -> tuple[float, float]:
-    """Mann-Whitney's interval for above / below. Timings have long tails, so no shape is assumed."""
+    """Mann-Whitney's interval for above / below. Timings have long tails: no shape is assumed."""
     a, b = (np.quantile(s, np.linspace(0, 1, min(len(s), _MOST_SAMPLES))) for s in (below, above))
     ratios = np.sort(np.divide.outer(b, a), axis=None)
     deviation = math.sqrt(ratios.size * (a.size + b.size + 1) / 12)

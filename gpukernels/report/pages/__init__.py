@@ -1,0 +1,1 @@
+"""The HTML pages: the overview, a page per device, and portability."""

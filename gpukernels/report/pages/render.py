@@ -1,0 +1,57 @@
+"""Filling a template. A page of the site links to its style and scripts; a lone page holds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from gpukernels.report.pages.charts import BACKEND_COLOURS
+from gpukernels.report.table import format_figure
+from gpukernels.report.text import counted
+
+_ASSETS = {
+    "pages.css": (__package__, "assets/pages.css"),
+    "pages.js": (__package__, "assets/pages.js"),
+    "plotly.min.js": ("plotly", "package_data/plotly.min.js"),
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    address: str
+
+
+def _asset(name: str) -> str:
+    package, path = _ASSETS[name]
+    return files(package).joinpath(path).read_text(encoding="utf-8")
+
+
+def write_assets(site: Path) -> None:
+    (site / "assets").mkdir()
+    for name in _ASSETS:
+        (site / "assets" / name).write_text(_asset(name), encoding="utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters.update(figure=format_figure, counted=counted, fmt=format)
+    environment.globals.update(asset=_asset, backend_colours=BACKEND_COLOURS)
+    return environment
+
+
+def render(template: str, title: str, menu: Sequence[Link] = (), **values: Any) -> str:
+    """Without a `menu`, the page stands alone."""
+    return _environment().get_template(template).render(title=title, menu=menu, **values)

@@ -1,0 +1,43 @@
+"""A device at a glance: its headline figures, and whether anything is wrong."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from gpukernels.history.snapshots import Snapshot
+from gpukernels.measure.record import Result
+from gpukernels.report.text import counted
+
+# A tile's title -> the cases that may fill it. The best figure among them does.
+_HEADLINES = {
+    "FP32": "compute.vector.fp32",
+    "Tensor FP16": "compute.matrix.fp16",
+    "Memory": "memory.read",
+    "Rays": "rays.*.coherent",
+}
+_HEADLINE_UNITS = ("TFLOPS", "GB/s", "GRays/s")
+# Tensor cores reach the power cap by design; these mean a fault in cooling or supply.
+_FAULTS = ("thermal limit", "hardware slowdown", "power brake")
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    tiles: dict[str, Result]
+    checked: int
+    alarms: list[str]
+
+
+def scorecard(snapshot: Snapshot) -> Scorecard:
+    rows = list(snapshot.results.values())
+    figures = sorted((row for row in rows if row.value), key=lambda row: -(row.value or 0))
+    tiles = {}
+    for title, pattern in _HEADLINES.items():
+        if best := next((row for row in figures if fnmatchcase(row.case, pattern)), None):
+            tiles[title] = best
+    for row in figures:
+        if row.unit in _HEADLINE_UNITS and all(row.unit != tile.unit for tile in tiles.values()):
+            tiles[row.case] = row
+    failed = sum(row.failed for row in rows)
+    throttles = " ".join({reason for row in rows for reason in row.throttle if reason})
+    alarms = [counted(failed, "failure")] if failed else []
+    alarms += [fault for fault in _FAULTS if fault in throttles]
+    return Scorecard(tiles, len(figures), alarms)

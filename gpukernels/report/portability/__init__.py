@@ -1,0 +1,1 @@
+"""Performance portability and code complexity, of our results and of other programs."""

@@ -1,0 +1,55 @@
+"""Everything that the portability command and page present."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gpukernels.report.portability import metrics
+from gpukernels.report.portability.complexity import Complexity
+from gpukernels.report.portability.metrics import Peaks, Scores, Study
+from gpukernels.report.portability.own_results import PROJECT
+from gpukernels.report.portability.plausibility import left_out, with_faults
+from gpukernels.report.portability.sources import our_complexity
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`timings` are the rows that may be true, and `left_out` names the others."""
+
+    timings: pd.DataFrame
+    left_out: list[str]
+    studies: list[Study]
+    overall: Scores | None
+    complexity: Mapping[str, Complexity]
+
+    def complexity_in(self, study: Study) -> dict[str, Complexity]:
+        """By application, for those whose sources, or whose paradigm's, are known."""
+        known = {n.casefold(): c for n, c in self.complexity.items() if not n.startswith(PROJECT)}
+        if PROJECT in self.complexity:
+            known.update(our_complexity(study.problem))
+        return {
+            name: found
+            for name, paradigm in study.paradigms.items()
+            if (found := known.get(name.casefold()) or known.get(paradigm.casefold()))
+        }
+
+
+def analyse(
+    timings: pd.DataFrame,
+    sizes: str | float = "mean",
+    peaks: Peaks | None = None,
+    users_complexity: Mapping[str, Complexity] | None = None,
+) -> Analysis:
+    """`sizes` is one size, or mean, best, worst or all."""
+    judged = with_faults(timings)
+    if not isinstance(sizes, str):
+        judged, sizes = judged[judged["size"] == sizes], "all"
+    kept = judged[judged["fault"] == ""]
+    studies = list(metrics.studies(kept, sizes, peaks))
+    paradigms = set(kept["paradigm"])
+    has_ours = any(name.startswith(PROJECT) for name in paradigms)
+    ours = our_complexity() if has_ours else {}
+    complexity = {name: found for name, found in ours.items() if name in {PROJECT, *paradigms}}
+    complexity.update(users_complexity or {})
+    return Analysis(kept, left_out(judged), studies, metrics.overall(studies), complexity)

@@ -1,0 +1,129 @@
+import json
+
+import numpy as np
+import pytest
+
+from gpukernels.history.snapshots import of_runs
+from gpukernels.report.comparison import compare
+from tests.histories import HOSTILE, History, record, result, saved, without_figure
+from tests.support import gpukernels
+
+
+def judged(before, after, **second_record):
+    (a,), (b,) = of_runs([record(before)]), of_runs([record(after, **second_record)])
+    return next(c for c in compare(a, b, 0.025).changes if c.backend == before.backend)
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "verdict"),
+    [
+        ("TFLOPS", 42, "slower"),
+        ("TFLOPS", 80, "faster"),
+        ("ms", 80, "slower"),
+        ("ms", 42, "faster"),
+        ("TFLOPS", 59.4, "same"),
+    ],
+)
+def test_the_verdict_follows_the_units_direction(unit, value, verdict):
+    change = judged(result(unit=unit), result(unit=unit, value=value))
+    assert change.verdict == verdict
+    assert change.interval[0] < change.speedup < change.interval[1]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        result(value=54, samples=[40, 50, 54, 62, 70]),
+        result(value=60, samples=[40, 50, 60, 62, 70]),
+        result(value=30, samples=[30]),
+        result(value=30, case_version=2),
+    ],
+)
+def test_noise_too_few_samples_and_other_work_are_unclear(after):
+    assert judged(result(), after).verdict == "unclear"
+
+
+def test_noise_alone_is_seldom_a_regression_and_a_real_drop_always():
+    generator = np.random.default_rng(1)
+
+    def noisy(middle):
+        samples = generator.normal(middle, 0.05 * middle, 9).tolist()
+        return result(value=float(np.median(samples)), samples=samples)
+
+    assert sum(judged(noisy(60), noisy(60)).regressed for _ in range(200)) <= 10
+    assert all(judged(noisy(60), noisy(45)).regressed for _ in range(200))
+
+
+@pytest.mark.parametrize(
+    ("value", "clock", "formula", "cause"),
+    [
+        (45, 1500, None, "clock"),
+        (45, 2000, None, "code"),
+        (30, 1500, "128 lanes x clock", "clock and code"),
+        (45, 1500, "2619 MHz x 2 x 640 bytes", None),
+        (80, 2670, None, "clock"),
+        (45, None, None, None),
+    ],
+)
+def test_the_clock_is_told_apart_from_the_code(value, clock, formula, cause):
+    after = result(value=value, clock_mhz=clock, roof_formula=formula)
+    assert judged(result(clock_mhz=2000), after).cause == cause
+
+
+@pytest.mark.parametrize("status", ["error", "invalid", "unsupported"])
+def test_a_case_that_stopped_running_is_a_regression(status):
+    change = judged(result(), without_figure(status, "the cause"))
+    assert change.verdict == "stopped" and change.regressed and "the cause" in change.note
+
+
+def test_a_lost_backend_is_a_regression_but_a_smaller_run_or_another_model_is_not():
+    other, lost = result(backend="opencl"), {"cuda": {"reason": "driver: gone"}}
+    assert judged(result(), other, unavailable=lost).verdict == "stopped"
+    assert judged(result(), other).verdict == "missing"
+    assert judged(result(), other, unavailable=lost, model="Model 2").verdict == "missing"
+
+
+def test_the_command_writes_three_forms_and_keeps_names_as_text(tmp_path):
+    a = saved(tmp_path / "a.json", result(driver="1"), model=HOSTILE)
+    b = saved(tmp_path / "b.json", result(value=30, driver="2"), model=HOSTILE)
+    done = gpukernels("compare", a, b, "--json", "-", "--markdown", tmp_path / "out.md")
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["comparisons"][0]["changes"][0]["speedup"] == 0.5
+    assert "[red]" in done.stderr and "\x1b" not in done.stderr and "driver differs" in done.stderr
+    markdown = (tmp_path / "out.md").read_text()
+    assert "| -50.0% | slower |" in markdown and r"\<img" in markdown
+    assert gpukernels("compare", b, a).returncode == 0
+
+
+def test_bad_input_is_named_and_no_input_is_overwritten(tmp_path):
+    a, b = saved(tmp_path / "a.json", result()), saved(tmp_path / "b.json", result("memory.read"))
+    (tmp_path / "cut.json").write_text(a.read_text()[:100])
+    for arguments, message in [
+        ([a, b], "no case and backend in common"),
+        ([a, tmp_path / "cut.json"], "cut.json is not a run"),
+        ([a, a, "--json", a], "also an input"),
+    ]:
+        done = gpukernels("compare", *arguments)
+        assert done.returncode == 2 and message in done.stderr
+
+
+def test_commits_and_machines_come_from_the_history(tmp_path):
+    history = History(tmp_path, ["first", "second", "never measured"])
+    for machine in ("one", "two"):
+        history.register(machine)
+        history.measure(machine, 0, [result(), result("memory.read")])
+    history.measure("one", 1, [result(value=90)])
+    history.measure("two", 1, [result()], crashed=[result("memory.read")])
+
+    def verdicts(a, b):
+        done = gpukernels("compare", a, b, "--json", "-", cwd=tmp_path)
+        found = json.loads(done.stdout)["comparisons"]
+        return [{c["case"].split(".")[0]: c["verdict"] for c in one["changes"]} for one in found]
+
+    assert verdicts("main~2", "main~1") == [
+        {"compute": "faster", "memory": "missing"},
+        {"compute": "same", "memory": "stopped"},
+    ]
+    assert verdicts("two", "one") == [{"compute": "faster", "memory": "new"}]
+    assert verdicts("one@main~1", "two@main~2") == [{"compute": "slower", "memory": "new"}]
+    assert "has no results" in gpukernels("compare", "main~1", "main", cwd=tmp_path).stderr
