@@ -1,0 +1,197 @@
+"""Proving that a mesh bounds a solid, in time linear in the mesh."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+
+from gpukernels.backends.base import Array
+from gpukernels.kernels.meshes.arrays import polygon_mesh, some_of
+
+# Faces at a time, so that NumPy's temporaries stay in the cache.
+_BLOCK = 8192
+_ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Closed, wound outward, and fitted into the unit sphere.
+
+    The caller's coordinates are `centre + scale * vertices`, and `scale` is a power of two. The
+    other fields are in the fitted coordinates; `edge_norm` is the root of the summed squared edges.
+    """
+
+    vertices: Array
+    faces: Array
+    centre: Array
+    scale: float
+    radius: float
+    volume: float
+    area: float
+    edge_norm: float
+
+
+def closed_surface(vertices: ArrayLike, faces: ArrayLike) -> Surface:
+    """Raises ValueError, naming rows of `faces`, for a mesh that is open or wound both ways."""
+    points, polygons = polygon_mesh(vertices, faces)
+    if not len(polygons):
+        raise ValueError("the mesh has no faces")
+    points, polygons = _without_unused(points.astype(np.float64, copy=False), polygons)
+    edges = _Edges(points, polygons)
+    if edges.surplus.any():
+        points, polygons = _welded(points, polygons)
+        edges = _Edges(points, polygons)
+    edges.refuse_faults()
+
+    columns = np.ascontiguousarray(points.T)
+    centre = (columns.min(axis=1) + columns.max(axis=1)) / 2
+    columns = columns - centre[:, None]
+    radius = math.sqrt(np.einsum("ij,ij->j", columns, columns).max())
+    radius, exponent = math.frexp(radius)
+    columns = np.ldexp(columns, -exponent)
+
+    triangles, rows = _triangles(polygons)
+    volumes, area, edge_norm = _measures(columns, triangles)
+    shells = edges.shells()[rows]
+    shell_volumes = np.bincount(shells, volumes)
+    if shell_volumes[np.abs(shell_volumes).argmax()] < 0:
+        triangles, shell_volumes = triangles[:, ::-1], -shell_volumes
+    shell_volumes[np.abs(shell_volumes) <= _ROUNDING * np.bincount(shells, np.abs(volumes))] = 0
+    if not shell_volumes.any():
+        raise ValueError("the mesh encloses no volume")
+    if len(shell_volumes) > 1:
+        wrong = _reversed_shells(columns.T[triangles], shells, np.sign(shell_volumes))
+        if wrong.any():
+            raise edges.fault(
+                "the mesh is wound inconsistently: a separate body must be wound like the largest, "
+                "and a cavity the other way, which fails",
+                np.unique(rows[wrong[shells]]),
+            )
+    volume = float(shell_volumes.sum())
+    return Surface(columns.T, triangles, centre, 2.0**exponent, radius, volume, area, edge_norm)
+
+
+def _without_unused(points: Array, polygons: Array) -> tuple[Array, Array]:
+    used = np.zeros(len(points), bool)
+    used[polygons] = True
+    if used.all():
+        return points, polygons
+    return points[used], (np.cumsum(used) - 1)[polygons]
+
+
+def _welded(points: Array, polygons: Array) -> tuple[Array, Array]:
+    """Vertices in exactly one place become one vertex."""
+    order = np.lexsort(points.T)
+    ordered = points[order]
+    first = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
+    merged = np.empty_like(order)
+    merged[order] = np.cumsum(first) - 1
+    return ordered[first], merged[polygons]
+
+
+class _Edges:
+    """`of_face` numbers the edges of each face. `surplus` is each edge's uses one way less those
+    the other way, and is zero throughout a closed surface.
+    """
+
+    def __init__(self, points: Array, polygons: Array) -> None:
+        self.points, self.polygons = points, polygons
+        starts = polygons.astype(np.int32)
+        ends = np.roll(starts, -1, axis=1)
+        self.directions = np.sign(ends - starts)
+        pairs = np.minimum(starts, ends).ravel(), np.maximum(starts, ends).ravel()
+        # Building a sparse matrix is a counting sort, and it keeps entries that sum to zero.
+        table = scipy.sparse.csr_array((self.directions.ravel(), pairs), shape=(len(points),) * 2)
+        self.surplus, table.data = table.data, np.arange(table.nnz, dtype=np.int32)
+        self.of_face = table[pairs].reshape(polygons.shape)
+
+    def refuse_faults(self) -> None:
+        unbalanced = self.surplus.any()
+        if not unbalanced and 2 * len(self.surplus) == self.polygons.size:
+            return
+        self._refuse_repeated_faces()
+        if not unbalanced:
+            return
+        if (open_edges := self.surplus % 2 != 0).any():
+            rows = np.flatnonzero(open_edges[self.of_face].any(axis=1))
+            raise self.fault("the mesh is open: an edge has no partner", rows)
+        # A reversed face disagrees with more neighbours than any of them does, so it comes first.
+        conflicts = np.count_nonzero(self.surplus[self.of_face], axis=1)
+        ranked = np.argsort(-conflicts, kind="stable")[: np.count_nonzero(conflicts)]
+        raise self.fault("the mesh is wound inconsistently: neighbours disagree", ranked)
+
+    def fault(self, problem: str, rows: Array) -> ValueError:
+        # A place helps where a viewer numbers the faces differently.
+        x, y, z = self.points[self.polygons[rows[0]]].mean(axis=0)
+        where = f"counted from 0; the first is at {x:.9g}, {y:.9g}, {z:.9g}"
+        return ValueError(f"{problem} at faces {some_of(rows)} ({where})")
+
+    def _refuse_repeated_faces(self) -> None:
+        rows = np.flatnonzero(np.count_nonzero(self.directions, axis=1) >= 3)
+        directed = np.sort((self.directions * (self.of_face + 1))[rows], axis=1)
+        repeated = np.delete(rows, np.unique(directed, axis=0, return_index=True)[1])
+        if len(repeated):
+            raise self.fault("the mesh repeats earlier faces", repeated)
+
+    def shells(self) -> Array:
+        """For each face, the number of the part that it belongs to through shared edges."""
+        count, width = self.polygons.shape
+        nodes = count + len(self.surplus)
+        starts = np.minimum(np.arange(nodes + 1, dtype=np.int32), count) * width
+        links = np.ones(self.of_face.size), self.of_face.ravel() + count, starts
+        graph = scipy.sparse.csr_array(links, shape=(nodes, nodes))
+        return scipy.sparse.csgraph.connected_components(graph, directed=False)[1][:count]
+
+
+def _triangles(polygons: Array) -> tuple[Array, Array]:
+    """Triangles, and the row that each came from."""
+    rows = np.arange(len(polygons))
+    if polygons.shape[1] == 3:
+        return polygons, rows
+    halves = polygons[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    # A triangle among quads repeats its last corner.
+    kept = np.stack([np.ones(len(rows), bool), polygons[:, 2] != polygons[:, 3]], axis=1).ravel()
+    return halves[kept], rows.repeat(2)[kept]
+
+
+def _measures(columns: Array, triangles: Array) -> tuple[Array, float, float]:
+    """The signed volume of each face's cone from the origin, the area, and the edge norm."""
+    volumes, area, squared_edges = np.empty(len(triangles)), 0.0, 0.0
+    for start in range(0, len(triangles), _BLOCK):
+        a, b, c = (columns.take(corner, axis=1) for corner in triangles[start : start + _BLOCK].T)
+        ab, ac = b - a, c - a
+        across = np.cross(ab, ac, axis=0)
+        volumes[start : start + _BLOCK] = np.einsum("ij,ij->j", a, across) / 6
+        area += np.sqrt(np.einsum("ij,ij->j", across, across)).sum() / 2
+        squared_edges += sum(np.einsum("ij,ij->", edge, edge) for edge in (ab, ac, c - b)) / 2
+    return volumes, area, math.sqrt(squared_edges)
+
+
+def _reversed_shells(corners: Array, shells: Array, signs: Array) -> Array:
+    """Which shells are neither a body in empty space nor a cavity in solid."""
+    starts = np.cumsum(np.bincount(shells))[:-1]
+    parts = np.split(corners[np.argsort(shells, kind="stable")], starts)
+    lows = np.array([part.min(axis=(0, 1)) for part in parts]).T.copy()
+    highs = np.array([part.max(axis=(0, 1)) for part in parts]).T.copy()
+    wrong = np.zeros(len(parts), bool)
+    for shell in np.flatnonzero(signs):
+        boxed = ((lows <= lows[:, [shell]]) & (highs >= highs[:, [shell]])).all(axis=0)
+        around = [parts[other] for other in np.flatnonzero(boxed) if other != shell]
+        # Just behind a face, since the face itself may touch another shell.
+        a, b, c = parts[shell].transpose(1, 0, 2)
+        across = np.cross(b - a, c - a)
+        widest = np.linalg.norm(across, axis=1).argmax()
+        inward = -signs[shell] * across[widest] / np.linalg.norm(across[widest]) ** 0.5
+        probe = parts[shell][widest].mean(axis=0) + 1e-6 * inward
+        depth = sum(_winding(part - probe) for part in around)
+        wrong[shell] = round(depth) != (signs[shell] < 0)
+    return wrong
+
+
+def _winding(corners: Array) -> float:
+    """How many times the triangles wrap the origin."""
+    a, b, c = (corners / np.linalg.norm(corners, axis=2, keepdims=True)).transpose(1, 0, 2)
+    run = 1 + np.vecdot(a, b) + np.vecdot(b, c) + np.vecdot(c, a)
+    return np.arctan2(np.vecdot(a, np.cross(b, c)), run).sum() / (2 * math.pi)

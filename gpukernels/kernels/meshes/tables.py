@@ -1,0 +1,53 @@
+"""Meshes stored as counted tables of numbers, which the mesh libraries do not read."""
+
+import numpy as np
+
+from gpukernels.backends.base import Array
+
+
+def tetgen_pair(node_lines: list[str], face_lines: list[str]) -> tuple[Array, Array]:
+    """Each file has a count, then rows of a number, three values and perhaps markers."""
+    nodes, faces = (
+        _rows(name, lines[1:], _counts(lines)[0], (0, 1, 2, 3))
+        for name, lines in (("nodes", node_lines), ("faces", face_lines))
+    )
+    if (np.diff(nodes[:, 0]) != 1).any():
+        raise ValueError("the nodes are not numbered consecutively")
+    return nodes[:, 1:], faces[:, 1:] - nodes[0, 0]
+
+
+def plate_model(lines: list[str]) -> tuple[Array, Array]:
+    """Vertices, then plates, each row perhaps numbered. The count of plates follows that of the
+    vertices, or else stands before the plates.
+    """
+    vertex_count, *others = _counts(lines)
+    vertex_lines, plate_lines = lines[1 : vertex_count + 1], lines[vertex_count + 1 :]
+    if not others:
+        others, plate_lines = _counts(plate_lines), plate_lines[1:]
+    vertices = _rows("vertices", vertex_lines, vertex_count)
+    plates = _rows("plates", plate_lines, others[0])
+    if {vertices.shape[1], plates.shape[1]} - {3, 4}:
+        raise ValueError("a row must hold three values, after its number if it has one")
+    if vertices.shape[1] == 4 and (np.diff(vertices[:, 0]) != 1).any():
+        raise ValueError("the vertices have four columns, and the first does not number them")
+    vertices, plates = vertices[:, -3:], plates[:, -3:]
+
+    lows, highs = vertices.min(axis=0), vertices.max(axis=0)
+    latitudes = (lows >= -90) & (lows < -60) & (highs > 60) & (highs <= 90)
+    if latitudes.any() and ((lows >= 0) & (highs > 270) & (highs <= 360)).any():
+        raise ValueError("the vertices seem to be latitudes, longitudes and radii; give x, y and z")
+    if plates.min() > 0 and plates.max() < vertex_count:
+        raise ValueError("the plates could count from 0 or from 1; remove the unused vertices")
+    return vertices, plates - (plates.min() > 0)
+
+
+def _counts(lines: list[str]) -> list[int]:
+    if not lines or not all(word.isdigit() for word in lines[0].split()):
+        raise ValueError(f"expected counts, and found {lines[0][:60] if lines else 'nothing'!r}")
+    return [int(word) for word in lines[0].split()]
+
+
+def _rows(name: str, lines: list[str], count: int, columns: tuple[int, ...] | None = None) -> Array:
+    if len(lines) != count or not count:
+        raise ValueError(f"{count:,} {name} are announced, and {len(lines):,} follow")
+    return np.loadtxt(lines, usecols=columns, ndmin=2)

@@ -1,0 +1,131 @@
+"""The direct sum over faces, for a batch of points and for one point per call."""
+
+import math
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+
+from gpukernels.backends import GPU_APIS
+from gpukernels.backends.base import Array, Backend
+from gpukernels.kernels.gravity import Field, Polyhedron
+from gpukernels.kernels.gravity.polyhedron import TOLERANCE
+from gpukernels.kernels.gravity.reference import COMPONENTS, direct_sums
+from gpukernels.kernels.reals import FP32, FP64, Real
+from gpukernels.measure.case import Case, Tier, Workload, repeated, whole_call
+from gpukernels.measure.checks import expect_close
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import MILLISECONDS, Unit
+from gpukernels.suites.families.gravity.bodies import boulder
+
+GFACE_POINTS_PER_S = Unit("Gface-points/s", 1e9)
+
+_BATCH_SIDE, _BATCH_POINTS, _BATCH_POINTS_ON_CPU = 35, 131_072, 512
+_CHECKED_POINTS = 4096
+# The operations of `distant_share` and its sums, an FMA as 2 and a root or reciprocal as 1.
+_FLOPS_PER_PAIR = {FP32: 123, FP64: 151}
+# The sides that give 2,700, 49,152 and 3,145,728 faces.
+_POINT_SIDES = {"3k": 15, "50k": 64, "3m": 512}
+_MOST_SIDE_ON_CPU = 128
+
+
+def _body(backend: Backend, real: Real, side: int) -> Polyhedron:
+    return Polyhedron(*boulder(side), 1.0, dtype=real.scalar, units="unitless", backend=backend)
+
+
+def _points(count: int) -> Array:
+    """Uniform in the ball of just under 3 radii, where the library too takes the direct sum."""
+    corners = boulder(1)[0]
+    centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    reach = 2.999 * np.linalg.norm(corners - centre, axis=1).max()
+    random = np.random.default_rng(1)
+    directions = random.normal(size=(count, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    return centre + directions * reach * np.cbrt(random.random((count, 1)))
+
+
+def _check_field(rows: Array, points: Array, real: Real) -> None:
+    """Against the same solid in 12 faces, summed by NumPy in float64."""
+    expected = direct_sums(*boulder(1), points, 0.0) * np.repeat([1, -2, 2], [1, 3, 6])
+    # The tensor is one derivative more sensitive to the rounding of the corners.
+    parts = {"potential": (0, 1, 1), "acceleration": (1, 4, 1), "tensor": (4, COMPONENTS, 10)}
+    for name, (start, stop, slack) in parts.items():
+        wanted = expected[:, start:stop]
+        bound = slack * TOLERANCE[real] * np.linalg.norm(wanted, axis=1, keepdims=True)
+        expect_close(name, rows[:, start:stop], wanted, bound)
+
+
+def _batch(real: Real, backend: Backend, settings: Settings) -> Workload:
+    body, face_count = _body(backend, real, _BATCH_SIDE), 12 * _BATCH_SIDE**2
+    points = _points(_BATCH_POINTS_ON_CPU if backend.info.kind == "cpu" else _BATCH_POINTS)
+    device = body.on_device
+    assert device and device.real is real
+    job = device.job(device.direct(len(points)), body.fitted(points))
+
+    def poison() -> None:
+        backend.poison(job.partial)
+        backend.poison(job.field)
+
+    def check(rounds: int) -> None:
+        rows = backend.download(job.field, real.scalar).reshape(-1, COMPONENTS)
+        chosen = np.random.default_rng(2).permutation(len(points))[:_CHECKED_POINTS]
+        _check_field(rows[chosen], points[chosen], real)
+        # Every point's trace sums the solid angles of all faces, to none or a whole sphere.
+        spheres = rows[:, 4:7].sum(axis=1) / (-4 * math.pi)
+        expect_close("trace", spheres, np.clip(np.round(2 * spheres) / 2, 0, 1), TOLERANCE[real])
+
+    pairs = face_count * len(points)
+    traffic = 2 * job.partial.nbytes + job.field.nbytes
+    details = {
+        "faces": face_count,
+        "points": len(points),
+        "roofline": {"flops": _FLOPS_PER_PAIR[real], "bytes": traffic / pairs},
+    }
+    return Workload(repeated(backend, *job.steps), pairs, poison, check, details=details)
+
+
+def _point(real: Real, side: int, backend: Backend, settings: Settings) -> Workload:
+    side = min(side, _MOST_SIDE_ON_CPU) if backend.info.kind == "cpu" else side
+    body, points = _body(backend, real, side), _points(16)
+    fields: dict[int, Field] = {}
+    turns = cycle(enumerate(points))
+
+    # The points take turns, so that a result left by an earlier call cannot pass.
+    def call() -> None:
+        index, point = next(turns)
+        fields[index] = body.gravity(point)
+
+    def check(rounds: int) -> None:
+        rows = [np.column_stack([f.potential, f.acceleration, f.tensor]) for f in fields.values()]
+        _check_field(np.concatenate(rows), points[list(fields)], real)
+
+    return Workload(whole_call(call), 1, fields.clear, check, details={"faces": 12 * side**2})
+
+
+CASES = [
+    *(
+        Case(
+            f"gravity.batch.{real.name}",
+            f"Potential, acceleration and tensor of 14,700 faces at 131,072 points, in {real.name}",
+            GFACE_POINTS_PER_S,
+            partial(_batch, real),
+            tier=Tier.HEADLINE if real is FP64 else Tier.TRACKED,
+            backends=GPU_APIS,
+            features=real.features,
+        )
+        for real in (FP32, FP64)
+    ),
+    *(
+        Case(
+            f"gravity.point.{real.name}.{size}",
+            f"One call for one point and {12 * side**2:,} faces in {real.name}, with the read-back",
+            MILLISECONDS,
+            partial(_point, real, side),
+            tier=Tier.TRACKED if (real, size) == (FP32, "3m") else Tier.SWEEP,
+            backends=GPU_APIS,
+            features=real.features,
+        )
+        for real in (FP32, FP64)
+        for size, side in _POINT_SIDES.items()
+    ),
+]
