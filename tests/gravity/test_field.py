@@ -135,6 +135,12 @@ def test_many_points_in_several_pieces(solid):
         assert_right(solid(*box(HALF)), np.tile(points, (100, 1)), expected)
 
 
+def test_progress_counts_up_to_all_points(solid):
+    reports = []
+    solid(*box()).gravity([[0, 0, 99], [0, 0, 1], [0, 2, 0]], progress=lambda *r: reports.append(r))
+    assert reports == [(2, 3), (3, 3)]
+
+
 def test_a_fine_mesh(solid):
     points = np.vstack([[0.3, 0.1, 0.5], directions(3) * 2.9 * RADIUS])
     assert_right(solid(*box(HALF, 106)), points, box_field(HALF, points))

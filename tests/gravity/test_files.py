@@ -30,7 +30,7 @@ def counted(faces):
 def ply_header(encoding, real):
     properties = "".join(f"property {real} {axis}\n" for axis in "xyz")
     return (
-        f"ply\nformat {encoding} 1.0\ncomment a box\nelement vertex 8\n{properties}"
+        f"ply\nformat {encoding} 1.0\ncomment Würfel\nelement vertex 8\n{properties}"
         "element face 7\nproperty list uchar int vertex_indices\nend_header\n"
     )
 
@@ -54,7 +54,7 @@ TEXTS = {
     + rows([[*vertex, 0] for vertex in VERTICES])
     + f"Quadrilaterals\n6\n{rows([[*quad, 0] for quad in QUADS], add=1)}End\n",
     "flagged.tab": rows(VERTICES, "v") + rows(TRIANGLES, "f", add=1),
-    "plain.tab": f"8 12\n{rows(VERTICES)}{rows(TRIANGLES)}",
+    "plain.tab": f"A box\n8 12\n{rows(VERTICES)}{rows(TRIANGLES)}",
     "numbered.tab": f"8\n{rows(VERTICES, numbered_from=1)}"
     f"12\n{rows(TRIANGLES, numbered_from=1, add=1)}",
 }
@@ -90,7 +90,7 @@ def test_binary_formats(tmp_path, suffix):
 
 def test_big_endian_ply_with_triangles_and_quads(tmp_path):
     faces = b"".join(struct.pack(f">B{len(face)}i", len(face), *face) for face in MIXED)
-    header = ply_header("binary_big_endian", "double").encode()
+    header = ply_header("binary_big_endian", "double").encode("latin-1")
     (tmp_path / "box.ply").write_bytes(header + VERTICES.astype(">f8").tobytes() + faces)
     assert_is_the_box(tmp_path / "box.ply")
 

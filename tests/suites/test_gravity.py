@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import edited_source, measured
+from tests.support import edited_source, measured, open_or_skip
 
 
 @pytest.mark.parametrize("case", ["batch.fp32", "batch.fp64", "point.fp32.3k", "point.fp64.50k"])
@@ -26,3 +26,8 @@ def test_a_sabotaged_kernel_is_invalid(gpu_api, case, file, old, new):
         result = measured(f"gravity.{case}", gpu_api)
     assert (result.status, result.value) == ("invalid", None)
     assert "potential" in result.reason
+
+
+def test_the_peer_is_right():
+    result = measured("gravity.peer.esa", open_or_skip("cpu"))
+    assert result.status == "ok", result.reason

@@ -1,6 +1,6 @@
 """A body on a device: which kernel takes which points, and in what pieces."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
@@ -110,9 +110,9 @@ class DeviceBody:
         finish = self._finish(partial, field, method.slices, count)
         return Job([method.launch(partial, stored, count), finish], partial, field)
 
-    def evaluate(self, method: Method, points: Array) -> Array:
-        rows, done = np.empty((len(points), COMPONENTS), self.real.scalar), 0
-        most = min(_MOST_PARTIAL_ROWS // method.slices, _MOST_PIECE_POINTS)
+    def pieces(self, method: Method, points: Array) -> Iterator[Array]:
+        """The rows of the points, in order."""
+        done, most = 0, min(_MOST_PARTIAL_ROWS // method.slices, _MOST_PIECE_POINTS)
         while done < len(points):
             count = min(int(self._piece_pairs) // method.pairs_per_point, most)
             count = max(count // method.points_per_group, 1) * method.points_per_group
@@ -124,9 +124,8 @@ class DeviceBody:
             if len(piece) == count:
                 growth = min(_PIECE_SECONDS / (perf_counter() - began), 16)
                 self._piece_pairs = count * method.pairs_per_point * growth
-            rows[done : done + count] = found.reshape(-1, COMPONENTS)
+            yield found.reshape(-1, COMPONENTS)
             done += count
-        return rows
 
     def at_one_point(self, point: Sequence[float]) -> Array:
         """The direct sum with nothing allocated or uploaded, for callers that integrate a path."""

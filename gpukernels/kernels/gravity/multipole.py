@@ -18,7 +18,7 @@ ORDER = 12
 # The tensor takes two derivatives more.
 DEGREE = ORDER + 2
 
-_FACES_AT_A_TIME, _POINTS_AT_A_TIME = 1024, 4096
+_FACES_AT_A_TIME = 1024
 _HARMONICS = [(n, m) for m in range(DEGREE + 1) for n in range(m, DEGREE + 1)]
 
 
@@ -64,14 +64,6 @@ def _moments(vertices: Array, faces: Array, null: Array) -> Array:
 
 
 def series_sums(weights: Array, points: Array) -> Array:
-    sums = np.empty((len(points), COMPONENTS))
-    for start in range(0, len(points), _POINTS_AT_A_TIME):
-        block = slice(start, start + _POINTS_AT_A_TIME)
-        sums[block] = _harmonics(points[block]).T @ weights.reshape(-1, COMPONENTS)
-    return sums
-
-
-def _harmonics(points: Array) -> Array:
     over_square = 1 / np.vecdot(points, points)
     x, y, z = points.T * over_square
     sectoral, parts = np.sqrt(over_square).astype(complex), []
@@ -82,4 +74,4 @@ def _harmonics(points: Array) -> Array:
             following = (-2 * n - 1) * z * current - (n * n - m * m) * over_square * previous
             current, previous = following, current
         sectoral = sectoral * (-2 * m - 1) * (x + 1j * y)
-    return np.array(parts)
+    return np.transpose(parts) @ weights.reshape(-1, COMPONENTS)

@@ -1,6 +1,7 @@
 """The public face of polyhedral gravity: units, precision, and which method takes which point."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -27,6 +28,9 @@ TOLERANCE = {FP32: 1e-4, FP64: 1e-9}
 # From here on, the series is ten times better than the tolerance for any shape.
 SERIES_RADII = {FP32: 3.0, FP64: 8.0}
 _MOST_RADII = 1e12
+_NUMPY_PIECE_PAIRS = 2**20
+
+Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True)
@@ -99,13 +103,18 @@ class Polyhedron:
     def mass(self) -> float:
         return self.density * self.volume
 
-    def gravity(self, points: ArrayLike) -> Field:
-        """The field at points of shape (n, 3). One point of shape (3,) counts as n = 1."""
+    def gravity(self, points: ArrayLike, *, progress: Progress | None = None) -> Field:
+        """The field at points of shape (n, 3). One point of shape (3,) counts as n = 1.
+
+        `progress(done, n)` is called as the points are finished.
+        """
         given = np.asarray(points)
         given = given[None] if given.shape == (3,) else given
         rows = self._at_one_near_point(given)
         if rows is None:
-            rows = self._at_any(coordinates("points", given))
+            rows = self._at_any(coordinates("points", given), progress)
+        elif progress:
+            progress(1, 1)
         rows = rows.astype(self.dtype, copy=False)
         return Field(rows[:, 0], rows[:, 1:4], rows[:, 4:])
 
@@ -122,31 +131,40 @@ class Polyhedron:
         near = math.hypot(*point) <= self._series_from
         return self.on_device.at_one_point(point) if near else None
 
-    def _at_any(self, points: Array) -> Array:
+    def _at_any(self, points: Array, progress: Progress | None) -> Array:
         points = self.fitted(points)
         squares = np.einsum("ij,ij->i", points, points)
         if (beyond := squares > (_MOST_RADII * self._surface.radius) ** 2).any():
             named = some_of(np.flatnonzero(beyond))
             raise ValueError(f"points {named} are over {_MOST_RADII:g} radii from the body")
         far = squares > self._series_from**2
-        if not far.any():
-            return self._direct(points)
-        if far.all():
-            return self._series(points)
-        rows = np.empty((len(points), COMPONENTS), self.dtype)
-        rows[~far], rows[far] = self._direct(points[~far]), self._series(points[far])
+        rows, done = np.empty((len(points), COMPONENTS), self.dtype), 0
+        for chosen, pieces in ((~far, self._direct), (far, self._series)):
+            waiting = np.flatnonzero(chosen)
+            for piece in pieces(points.take(waiting, axis=0)) if len(waiting) else ():
+                rows[waiting[: len(piece)]] = piece
+                waiting, done = waiting[len(piece) :], done + len(piece)
+                if progress:
+                    progress(done, len(points))
         return rows
 
-    def _direct(self, points: Array) -> Array:
-        if self.on_device and len(points):
-            return self.on_device.evaluate(self.on_device.direct(len(points)), points)
-        surface = self._surface
-        return direct_sums(surface.vertices, surface.faces, points, self._on_plane) * self._factors
-
-    def _series(self, points: Array) -> Array:
+    def _direct(self, points: Array) -> Iterator[Array]:
         if self.on_device:
-            return self.on_device.evaluate(self._device_series, points)
-        return series_sums(self._weights, points) * self._factors
+            yield from self.on_device.pieces(self.on_device.direct(len(points)), points)
+            return
+        vertices, faces = self._surface.vertices, self._surface.faces
+        step = -(-_NUMPY_PIECE_PAIRS // len(faces))
+        for start in range(0, len(points), step):
+            sums = direct_sums(vertices, faces, points[start : start + step], self._on_plane)
+            yield sums * self._factors
+
+    def _series(self, points: Array) -> Iterator[Array]:
+        if self.on_device:
+            yield from self.on_device.pieces(self._device_series, points)
+            return
+        step = _NUMPY_PIECE_PAIRS // self._weights[..., 0].size
+        for start in range(0, len(points), step):
+            yield series_sums(self._weights, points[start : start + step]) * self._factors
 
     @cached_property
     def _weights(self) -> Array:

@@ -28,6 +28,8 @@ def read_mesh(path: str | PathLike[str]) -> Mesh:
         raise ValueError(f"cannot read {path}: the suffix must be one of {', '.join(_READERS)}")
     name, reader = _READERS[suffix]
     try:
+        if not path.stat().st_size:
+            raise ValueError("it is empty")
         vertices, faces = polygon_mesh(*reader(path))
         if not len(faces):
             raise ValueError("it has no faces")
@@ -36,6 +38,8 @@ def read_mesh(path: str | PathLike[str]) -> Mesh:
     except Exception as error:
         # The libraries report a malformed file by whatever exception they run into.
         cause = str(error) or "it does not follow the format"
+        if isinstance(error, LookupError):
+            cause = f"an entry is unknown or missing ({cause})"
         raise ValueError(f"cannot read {path} as {name}: {cause}") from error
     return vertices, faces
 
@@ -105,14 +109,19 @@ def _ply(path: Path) -> Mesh:
         content = re.sub(
             r"property float(32)? ", "property double ", "\n".join(_lines(path))
         ).encode()
-    # meshio would wait for ever for the end of the header.
-    if not re.search(rb"^end_header\s", content, re.MULTILINE):
+    # meshio would wait for ever for the end of the header, and takes comments only in UTF-8.
+    end = re.search(rb"(?m)^end_header\s", content)
+    if not end:
         raise ValueError("the header has no end_header")
-    return _through_meshio(meshio.ply, ".ply", content)
+    header = re.sub(rb"(?m)^comment.*\n", b"", content[: end.start()])
+    return _through_meshio(meshio.ply, ".ply", header + content[end.start() :])
 
 
 def _off(path: Path) -> Mesh:
-    loaded = load_off(io.StringIO("\n".join(_lines(path))))
+    text = "\n".join(_lines(path))
+    if "OFF" not in text:
+        raise ValueError("it does not begin with OFF")
+    loaded = load_off(io.StringIO(text))
     return loaded["vertices"], loaded["faces"]
 
 

@@ -1,5 +1,7 @@
 """Meshes stored as counted tables of numbers, which the mesh libraries do not read."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from gpukernels.backends.base import Array
@@ -7,10 +9,10 @@ from gpukernels.backends.base import Array
 
 def tetgen_pair(node_lines: list[str], face_lines: list[str]) -> tuple[Array, Array]:
     """Each file has a count, then rows of a number, three values and perhaps markers."""
-    nodes, faces = (
-        _rows(name, lines[1:], _counts(lines)[0], (0, 1, 2, 3))
-        for name, lines in (("nodes", node_lines), ("faces", face_lines))
-    )
+    node_counts, node_lines = _counted(node_lines)
+    face_counts, face_lines = _counted(face_lines)
+    nodes = _rows("nodes", node_lines, node_counts[0], range(4))
+    faces = _rows("faces", face_lines, face_counts[0], range(4))
     if (np.diff(nodes[:, 0]) != 1).any():
         raise ValueError("the nodes are not numbered consecutively")
     return nodes[:, 1:], faces[:, 1:] - nodes[0, 0]
@@ -20,10 +22,10 @@ def plate_model(lines: list[str]) -> tuple[Array, Array]:
     """Vertices, then plates, each row perhaps numbered. The count of plates follows that of the
     vertices, or else stands before the plates.
     """
-    vertex_count, *others = _counts(lines)
-    vertex_lines, plate_lines = lines[1 : vertex_count + 1], lines[vertex_count + 1 :]
+    (vertex_count, *others), lines = _counted(lines)
+    vertex_lines, plate_lines = lines[:vertex_count], lines[vertex_count:]
     if not others:
-        others, plate_lines = _counts(plate_lines), plate_lines[1:]
+        others, plate_lines = _counted(plate_lines)
     vertices = _rows("vertices", vertex_lines, vertex_count)
     plates = _rows("plates", plate_lines, others[0])
     if {vertices.shape[1], plates.shape[1]} - {3, 4}:
@@ -41,13 +43,18 @@ def plate_model(lines: list[str]) -> tuple[Array, Array]:
     return vertices, plates - (plates.min() > 0)
 
 
-def _counts(lines: list[str]) -> list[int]:
-    if not lines or not all(word.isdigit() for word in lines[0].split()):
-        raise ValueError(f"expected counts, and found {lines[0][:60] if lines else 'nothing'!r}")
-    return [int(word) for word in lines[0].split()]
+def _counted(lines: list[str]) -> tuple[list[int], list[str]]:
+    """The counts in the first line of numbers, after any titles, and the lines below it."""
+    for at, line in enumerate(lines):
+        if not line[0].isalpha():
+            counts = [int(word) for word in takewhile(str.isdigit, line.split())]
+            if not counts:
+                raise ValueError(f"expected a line of counts, and found {line[:60]!r}")
+            return counts, lines[at + 1 :]
+    raise ValueError("a line of counts is missing")
 
 
-def _rows(name: str, lines: list[str], count: int, columns: tuple[int, ...] | None = None) -> Array:
+def _rows(name: str, lines: list[str], count: int, columns: range | None = None) -> Array:
     if len(lines) != count or not count:
         raise ValueError(f"{count:,} {name} are announced, and {len(lines):,} follow")
     return np.loadtxt(lines, usecols=columns, ndmin=2)

@@ -127,7 +127,7 @@ FUNCTION Share near_share(Face face, Vector point, REAL on_plane) {
   share.gradient = vector_of(ZERO, ZERO, ZERO);
   // The angles that the edges subtend add up as the argument of a complex product.
   REAL real = ONE, imaginary = ZERO;
-  NO_UNROLL
+  UNROLL
   for (int edge = 0; edge < 3; edge++) {
     const Vector to_start = minus(start, point), to_end = minus(end, point);
     const Vector along = minus(end, start);

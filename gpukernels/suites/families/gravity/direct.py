@@ -2,12 +2,15 @@
 
 import math
 from functools import partial
+from importlib import import_module
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
 from gpukernels.backends import GPU_APIS
 from gpukernels.backends.base import Array, Backend
+from gpukernels.errors import Unsupported
 from gpukernels.kernels.gravity import Field, Polyhedron
 from gpukernels.kernels.gravity.polyhedron import TOLERANCE
 from gpukernels.kernels.gravity.reference import COMPONENTS, direct_sums
@@ -21,7 +24,8 @@ from gpukernels.suites.families.gravity.bodies import boulder
 GFACE_POINTS_PER_S = Unit("Gface-points/s", 1e9)
 
 _BATCH_SIDE, _BATCH_POINTS, _BATCH_POINTS_ON_CPU = 35, 131_072, 512
-_CHECKED_POINTS = 4096
+_BATCH_FACES = 12 * _BATCH_SIDE**2
+_CHECKED_POINTS, _ESA_POINTS = 4096, 128
 # The operations of `distant_share` and its sums, an FMA as 2 and a root or reciprocal as 1.
 _FLOPS_PER_PAIR = {FP32: 123, FP64: 151}
 # The sides that give 2,700, 49,152 and 3,145,728 faces.
@@ -56,7 +60,7 @@ def _check_field(rows: Array, points: Array, real: Real) -> None:
 
 
 def _batch(real: Real, backend: Backend, settings: Settings) -> Workload:
-    body, face_count = _body(backend, real, _BATCH_SIDE), 12 * _BATCH_SIDE**2
+    body = _body(backend, real, _BATCH_SIDE)
     points = _points(_BATCH_POINTS_ON_CPU if backend.info.kind == "cpu" else _BATCH_POINTS)
     device = body.on_device
     assert device and device.real is real
@@ -74,10 +78,10 @@ def _batch(real: Real, backend: Backend, settings: Settings) -> Workload:
         spheres = rows[:, 4:7].sum(axis=1) / (-4 * math.pi)
         expect_close("trace", spheres, np.clip(np.round(2 * spheres) / 2, 0, 1), TOLERANCE[real])
 
-    pairs = face_count * len(points)
+    pairs = _BATCH_FACES * len(points)
     traffic = 2 * job.partial.nbytes + job.field.nbytes
     details = {
-        "faces": face_count,
+        "faces": _BATCH_FACES,
         "points": len(points),
         "roofline": {"flops": _FLOPS_PER_PAIR[real], "bytes": traffic / pairs},
     }
@@ -100,6 +104,29 @@ def _point(real: Real, side: int, backend: Backend, settings: Settings) -> Workl
         _check_field(np.concatenate(rows), points[list(fields)], real)
 
     return Workload(whole_call(call), 1, fields.clear, check, details={"faces": 12 * side**2})
+
+
+def _esa(backend: Backend, settings: Settings) -> Workload:
+    try:
+        esa = import_module("polyhedral_gravity")
+    except ImportError as error:
+        raise Unsupported("package", "install polyhedral-gravity, ESA's package") from error
+    options = {
+        "integrity_check": esa.PolyhedronIntegrity.DISABLE,
+        "metric_unit": esa.MetricUnit.UNITLESS,
+    }
+    body = esa.Polyhedron(boulder(_BATCH_SIDE), 1.0, **options)
+    evaluate, points = esa.GravityEvaluable(body), _points(_ESA_POINTS)
+    results: list[Any] = []
+
+    def call() -> None:
+        results[:] = evaluate(points, parallel=True)
+
+    def check(rounds: int) -> None:
+        # It loses digits near the planes of faces, so it is held to the looser tolerance.
+        _check_field(np.array([np.hstack(result) for result in results]), points, FP32)
+
+    return Workload(whole_call(call), _BATCH_FACES * len(points), results.clear, check)
 
 
 CASES = [
@@ -127,5 +154,13 @@ CASES = [
         )
         for real in (FP32, FP64)
         for size, side in _POINT_SIDES.items()
+    ),
+    Case(
+        "gravity.peer.esa",
+        "ESA's polyhedral-gravity package on the body of gravity.batch, on every core",
+        GFACE_POINTS_PER_S,
+        _esa,
+        tier=Tier.SWEEP,
+        backends=("cpu",),
     ),
 ]
