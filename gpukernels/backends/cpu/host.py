@@ -42,15 +42,25 @@ def worker_cpus() -> list[int]:
     return cores
 
 
-def cache_sizes() -> dict[int, int]:
-    """Level -> bytes in all the data caches of that level."""
+def _data_caches(cpus: str) -> dict[tuple[int, str], int]:
+    """(Level, the CPUs that share it) -> bytes, for the CPUs whose numbers match a glob."""
     instances: dict[tuple[int, str], int] = {}
-    for cache in _CPUS.glob("cpu[0-9]*/cache/index[0-9]"):
+    for cache in _CPUS.glob(f"cpu{cpus}/cache/index[0-9]"):
         size = _read(cache / "size")
         if size and _read(cache / "type") != "Instruction":
             key = int(_read(cache / "level")), _read(cache / "shared_cpu_list")
             instances[key] = int(size.removesuffix("K")) * 1024
+    return instances
+
+
+def cache_sizes() -> dict[int, int]:
+    """Level -> bytes in all the data caches of that level."""
     sizes: dict[int, int] = {}
-    for (level, _), nbytes in sorted(instances.items()):
+    for (level, _), nbytes in sorted(_data_caches("[0-9]*").items()):
         sizes[level] = sizes.get(level, 0) + nbytes
     return sizes
+
+
+def core_cache_sizes() -> dict[int, int]:
+    """Level -> bytes in the data cache that the first worker's core reaches."""
+    return {level: nbytes for (level, _), nbytes in _data_caches(str(worker_cpus()[0])).items()}
