@@ -39,16 +39,22 @@ def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Re
         workload.check(rounds)
         sampling.cross_check_timer(samples)
         _fill_in(result, case, workload, rounds, samples)
-    except Unsupported as error:
-        return replace(result, status="unsupported", reason=str(error))
-    except MemoryError as error:
-        return replace(result, status="unsupported", reason=f"hardware: out of memory: {error}")
-    except InvalidResult as error:
-        return replace(result, status="invalid", reason=str(error), value=None)
     except Exception as error:
-        log.debug("%s failed", case.id, exc_info=True)
-        return replace(result, status="error", reason=f"{type(error).__name__}: {error}")
+        status, reason = explain(case.id, error)
+        return replace(result, status=status, reason=reason, value=None)
     return result
+
+
+def explain(job: str, error: Exception) -> tuple[Status, str]:
+    """The status and the reason of a job that raised `error`."""
+    if isinstance(error, Unsupported):
+        return "unsupported", str(error)
+    if isinstance(error, MemoryError):
+        return "unsupported", f"hardware: out of memory: {error}"
+    if isinstance(error, InvalidResult):
+        return "invalid", str(error)
+    log.debug("%s failed", job, exc_info=error)
+    return "error", f"{type(error).__name__}: {error}"
 
 
 def _sample(
