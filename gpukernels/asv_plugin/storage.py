@@ -35,9 +35,9 @@ def _write_json(stock: Callable[..., None], path: str, *arguments: Any, **option
     draft.replace(path)
 
 
-def _load(stock: Callable[..., Any], path: str, **options: Any) -> Any:
+def _load(stock: Callable[..., Any], path: str, machine_name: str | None = None) -> Any:
     try:
-        results = stock(path, **options)
+        results = stock(path, machine_name)
     except (util.UserError, ValueError, TypeError) as error:
         _explain_unreadable(Path(path), error)
         raise
