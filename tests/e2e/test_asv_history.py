@@ -25,10 +25,14 @@ def history(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("lab"))
     # An opaque instruction keeps the compiler from merging the repeats.
     lab.commit("Start", KERNEL, ONCE, repeated(1) + '            builder.fence("seq_cst")\n')
+    # asv finds steps through noise only with a few commits on each level.
+    lab.commit("Change nothing")
     good = lab.commit("Change nothing")
     slower = lab.commit("Slower", KERNEL, repeated(1), repeated(16))
+    lab.commit("Change nothing")
     still = lab.commit("Change nothing")
     faster = lab.commit("Faster", KERNEL, repeated(16), repeated(4))
+    lab.commit("Change nothing")
     last = lab.commit("Change nothing")
     done = lab.asv("run", "ALL", "-e", "-m", "cpu", "-b", ON_CPU)
     assert done.returncode == 0, done.stdout
