@@ -22,11 +22,7 @@
 // `root` and `inverse` take arguments from here up to float32's largest.
 #define TINY CONSTANT(1e-36)
 
-#ifdef DIALECT_OPENCL
-typedef struct Vector Vector;
-#endif
-
-struct Vector {
+STRUCT(Vector) {
   REAL x, y, z;
 };
 
@@ -70,42 +66,46 @@ FUNCTION Vector crossed(Vector a, Vector b) {
 FUNCTION REAL larger(REAL a, REAL b) {
   return a > b ? a : b;
 }
-FUNCTION REAL magnitude(REAL a) {
-  return a < ZERO ? -a : a;
-}
 
-// The drivers' own roots and quotients spend most of their time on the last bit and on subnormals.
+// NVIDIA's exact roots and quotients spend most of their time on the last bit and on subnormals.
 #if defined(__CUDA_ARCH__) || defined(__NV_CL_C_VERSION)
-#define APPROXIMATE(name, instruction, holder)               \
-  FUNCTION REAL name(REAL x) {                               \
-    REAL y;                                                  \
-    asm(instruction " %0, %1;" : "=" holder(y) : holder(x)); \
-    return y;                                                \
-  }
-#if REAL_BITS == 32
-APPROXIMATE(root, "sqrt.approx.ftz.f32", "f")
-APPROXIMATE(inverse, "rcp.approx.ftz.f32", "f")
+#define HAS_PTX 1
 #else
-APPROXIMATE(rough_inverse_root, "rsqrt.approx.ftz.f64", "d")
-APPROXIMATE(rough_inverse, "rcp.approx.ftz.f64", "d")
-#endif
-#elif REAL_BITS == 32
-FUNCTION REAL root(REAL x) {
-  return sqrt(x);
-}
-FUNCTION REAL inverse(REAL x) {
-  return ONE / x;
-}
-#else
-FUNCTION REAL rough_inverse_root(REAL x) {
-  return (REAL)(1.0f / sqrt((float)x));
-}
-FUNCTION REAL rough_inverse(REAL x) {
-  return (REAL)(1.0f / (float)x);
-}
+#define HAS_PTX 0
 #endif
 
-#if REAL_BITS == 64
+#if REAL_BITS == 32
+FUNCTION REAL inverse(REAL x) {
+  return RECIPROCAL(x);
+}
+
+FUNCTION REAL root(REAL x) {
+#if HAS_PTX
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return sqrt(x);
+#endif
+}
+#else
+FUNCTION REAL rough_inverse(REAL x) {
+#if HAS_PTX
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+#else
+  return (REAL)RECIPROCAL((float)x);
+#endif
+}
+
+FUNCTION REAL rough_inverse_root(REAL x) {
+#if HAS_PTX
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+#else
+  return (REAL)RSQRT((float)x);
+#endif
+}
+
 // One step of third order takes 20 good bits to all 53.
 FUNCTION REAL root(REAL x) {
   const REAL y = rough_inverse_root(x), guess = x * y, miss = FMA(-guess, y, ONE);
@@ -143,7 +143,7 @@ FUNCTION REAL half_log1p(REAL excess, REAL base) {
 
 // atan2(|y|, x), and 0 at the origin.
 FUNCTION REAL upper_angle(REAL y, REAL x) {
-  const REAL rise = magnitude(y), run = magnitude(x);
+  const REAL rise = ABS(y), run = ABS(x);
   const REAL low = rise < run ? rise : run, high = larger(larger(rise, run), TINY);
   const bool turned = low > TAN_OF_EIGHTH_PI * high;
   const REAL t = (turned ? low - high : low) * inverse(turned ? low + high : high);

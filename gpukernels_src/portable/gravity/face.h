@@ -10,13 +10,8 @@
 // Below this, a point is on an edge. Its logarithm, which only the tensor needs, then counts as 0.
 #define ON_EDGE BY_PRECISION(CONSTANT(1e-24), CONSTANT(1e-32))
 
-#ifdef DIALECT_OPENCL
-typedef struct Face Face;
-typedef struct Share Share;
-#endif
-
 // Corners a, b and c. An edge's `out` lies in the plane, points outward and is as long as the edge.
-struct Face {
+STRUCT(Face) {
   Vector a;
   REAL near_squared;
   Vector twice_ab;
@@ -35,7 +30,7 @@ struct Face {
 };
 
 // The integral of 1 / distance over the face, its gradient, and the height of the face's plane.
-struct Share {
+STRUCT(Share) {
   REAL integral, height;
   Vector gradient;
 };
@@ -142,16 +137,16 @@ FUNCTION Share near_share(Face face, Vector point, REAL on_plane) {
 
     // |r||s| + r.s vanishes on the edge, where the second form does not cancel.
     const REAL aligned = inner(to_start, to_end);
-    REAL gap = FMA(closer, farther, magnitude(aligned));
+    REAL gap = FMA(closer, farther, ABS(aligned));
     if (aligned < ZERO) gap = inner(swept, swept) * inverse(larger(gap, TINY));
     const REAL reach = closer + farther;
     const REAL logarithm =
         gap > ON_EDGE ? half_log1p(size * (reach + size), gap) * inverse(size) : ZERO;
-    const REAL rise = inner(face.normal, swept), run = FMA(magnitude(share.height), reach, gap);
+    const REAL rise = inner(face.normal, swept), run = FMA(ABS(share.height), reach, gap);
     share.integral = FMA(rise, logarithm, share.integral);
     share.gradient = times_plus(logarithm, crossed(along, face.normal), share.gradient);
 
-    const REAL shrink = inverse(larger(magnitude(rise) + run, TINY));
+    const REAL shrink = inverse(larger(ABS(rise) + run, TINY));
     const REAL turned = (real * run - imaginary * rise) * shrink;
     imaginary = (real * rise + imaginary * run) * shrink;
     real = turned;
@@ -162,7 +157,7 @@ FUNCTION Share near_share(Face face, Vector point, REAL on_plane) {
     other = done;
   }
   const REAL angle = upper_angle(imaginary, real);
-  share.integral = FMA(-magnitude(share.height), angle, share.integral);
+  share.integral = FMA(-ABS(share.height), angle, share.integral);
   const REAL side = share.height > on_plane ? ONE : share.height < -on_plane ? -ONE : ZERO;
   share.gradient = times_plus(-side * angle, face.normal, share.gradient);
   return share;
