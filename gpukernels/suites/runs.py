@@ -1,9 +1,11 @@
 """Running a selection of cases on one device, each backend in its own child process."""
 
 import platform
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from typing import Protocol, TypeVar
 
 from gpukernels.backends import BACKENDS, check_backend_name
 from gpukernels.backends.base import DeviceInfo
@@ -19,6 +21,24 @@ from gpukernels.suites.registry import find_case, select
 from gpukernels.version import commit, version
 
 CASE_DEADLINE_SECONDS = 180.0
+
+
+class Job(Protocol):
+    """A case or a probe."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def backends(self) -> tuple[str, ...]: ...
+
+
+class Outcome(Protocol):
+    status: Status
+
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+AnyOutcome = TypeVar("AnyOutcome", bound=Outcome)
 
 
 @dataclass(frozen=True)
@@ -54,16 +74,23 @@ def plan(
     selection: Sequence[str], backends: Sequence[str], device: str | None, settings: Settings
 ) -> Plan:
     cases = select(selection, Tier.HEADLINE if settings.quick else Tier.TRACKED)
+    return Plan(*pair_up(cases, backends, device), settings)
+
+
+def pair_up(
+    jobs: Sequence[AnyJob], backends: Sequence[str], device: str | None
+) -> tuple[Device, list[tuple[AnyJob, str]]]:
+    """The chosen device, and each job with each backend that can express it, backend by backend."""
     backends = list(dict.fromkeys(name.lower() for name in backends))
     for name in backends:
         check_backend_name(name)
     chosen = choose_device(devices(), device, backends)
     broken = {name for name, absence in chosen.unavailable.items() if absence.broken}
     backends = backends or [name for name in BACKENDS if name in chosen.backends or name in broken]
-    pairs = [(case, name) for name in backends for case in cases if name in case.backends]
-    # A case that none of these backends can express still gets a row, which says so.
-    pairs += [(case, backends[0]) for case in cases if not set(case.backends) & set(backends)]
-    return Plan(chosen, pairs, settings)
+    pairs = [(job, name) for name in backends for job in jobs if name in job.backends]
+    # A job that none of these backends can express still gets a row, which says so.
+    pairs += [(job, backends[0]) for job in jobs if not set(job.backends) & set(backends)]
+    return chosen, pairs
 
 
 def new_record(device: Device) -> RunRecord:
@@ -73,29 +100,54 @@ def new_record(device: Device) -> RunRecord:
 
 def execute(planned: Plan) -> Generator[Result, None, None]:
     """One result for each pair of the plan, in its order."""
-    device, previous = planned.device, None
     with Worker() as worker:
+        station = Station(planned.device, worker)
         for case, backend in planned.pairs:
-            if backend != previous:
-                worker.stop()
-            previous = backend
-            if obstacle := _obstacle(case, backend, device):
-                yield no_figure(case, backend, device.id, *obstacle)
-                continue
-            job = (case.id, device.backends[backend], device.id, planned.settings)
-            try:
-                result = worker.call(_measure_in_worker, *job, deadline=CASE_DEADLINE_SECONDS)
-            except Exception as error:
-                result = no_figure(case, backend, device.id, "error", str(error))
-            if result.status == "error":
-                # A failed launch can leave the driver's context unusable.
-                worker.stop()
-            yield result
+            yield station.measure(case, backend, planned.settings)
 
 
-def _obstacle(case: Case, backend: str, device: Device) -> tuple[Status, str] | None:
-    if backend not in case.backends:
-        return "unsupported", f"driver: this case needs {' or '.join(case.backends)}"
+@dataclass
+class Station:
+    """Runs jobs on one device, in a worker that starts afresh for each backend."""
+
+    device: Device
+    worker: Worker
+    _backend: str | None = None
+
+    def call(
+        self,
+        job: Job,
+        backend: str,
+        function: Callable[..., AnyOutcome],
+        failure: Callable[[Status, str], AnyOutcome],
+        *arguments: object,
+    ) -> AnyOutcome:
+        """`function(job id, device info, device id, *arguments)`, or else what `failure` makes."""
+        if backend != self._backend:
+            self.worker.stop()
+        self._backend = backend
+        if obstacle := obstacle_to(job, backend, self.device):
+            return failure(*obstacle)
+        where = self.device.backends[backend], self.device.id
+        try:
+            outcome = self.worker.call(
+                function, job.id, *where, *arguments, deadline=CASE_DEADLINE_SECONDS
+            )
+        except Exception as error:
+            outcome = failure("error", str(error))
+        if outcome.status == "error":
+            # A failed launch can leave the driver's context unusable.
+            self.worker.stop()
+        return outcome
+
+    def measure(self, case: Case, backend: str, settings: Settings) -> Result:
+        failure = partial(no_figure, case, backend, self.device.id)
+        return self.call(case, backend, _measure_in_worker, failure, settings)
+
+
+def obstacle_to(job: Job, backend: str, device: Device) -> tuple[Status, str] | None:
+    if backend not in job.backends:
+        return "unsupported", f"driver: this case needs {' or '.join(job.backends)}"
     if absence := device.unavailable.get(backend):
         return "error" if absence.broken else "unsupported", absence.reason
     return None
