@@ -12,6 +12,7 @@ from gpukernels.cli.output import show
 from gpukernels.errors import Unsupported, UsageError
 
 OPTIONS = {"context_settings": {"allow_extra_args": True, "ignore_unknown_options": True}}
+_SAVES_NOTHING = {"--dry-run", "-n"}
 
 
 def command(
@@ -30,7 +31,10 @@ def command(
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="With --slurm: jobs for each kind of GPU.")] = 4,
 ) -> None:
-    """Register this host's devices with asv and run it for each. Other words go to `asv run`."""
+    """Register this host's devices with asv and run it for each. Other words go to `asv run`.
+
+    The verdicts of the behavioural probes are stored too, when they have changed.
+    """
     from gpukernels.history import journal, machines, tracked
     from gpukernels.measure.case import Tier
     from gpukernels.measure.inventory import choose_device, devices
@@ -62,7 +66,23 @@ def command(
             if size != before.get(commit):
                 rows = journal.latest_results(results / machine.name, commit)
                 show(results_table(f"{machine.name} at {commit[:8]}: {found.name}", rows))
+        if not headline and _SAVES_NOTHING.isdisjoint(context.args):
+            status |= _store_verdicts(results / machine.name, found.id)
     raise typer.Exit(status)
+
+
+def _store_verdicts(machine_folder: Path, device: str) -> bool:
+    """Run the behavioural probes, and say whether any failed."""
+    from gpukernels.history.verdicts import store_changed
+    from gpukernels.suites.probes.running import behaviour_of
+
+    entries = behaviour_of(device)
+    for entry in store_changed(machine_folder, entries):
+        typer.echo(f"stored the verdicts of {entry.probe} on {entry.backend}", err=True)
+    failures = [entry for entry in entries if entry.failed]
+    for entry in failures:
+        typer.echo(f"{entry.probe} on {entry.backend} is {entry.status}: {entry.reason}", err=True)
+    return bool(failures)
 
 
 def _asv_configuration() -> dict[str, Any]:

@@ -1,0 +1,17 @@
+"""The timed half of the architecture probes. suites/probes/ draws verdicts from these cases."""
+
+from gpukernels.suites.families.probe import (
+    branching,
+    compression,
+    costs,
+    geometry,
+    rates,
+    storage,
+    texture,
+)
+
+CASES = [
+    case
+    for module in (rates, costs, branching, texture, storage, compression, geometry)
+    for case in module.CASES
+]

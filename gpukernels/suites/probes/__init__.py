@@ -1,0 +1,1 @@
+"""Architecture probes: questions about a device, answered with verdicts."""

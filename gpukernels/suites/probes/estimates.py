@@ -1,0 +1,70 @@
+"""Figures with their uncertainty, and grades that noise cannot tip."""
+
+import math
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+from gpukernels.measure.record import Result
+from gpukernels.suites.probes.probe import INCONCLUSIVE
+
+_STANDARD_ERRORS = 3
+_FEWEST_SAMPLES = 3
+_LEAST_DOUBT, _MOST_DOUBT = 0.002, 0.9
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def _doubt(result: Result) -> float:
+    if result.spread is None or len(result.samples) < _FEWEST_SAMPLES:
+        return _MOST_DOUBT
+    return max(_STANDARD_ERRORS * result.spread / math.sqrt(len(result.samples)), _LEAST_DOUBT)
+
+
+def from_times(formula: Callable[..., float], *results: Result) -> Estimate:
+    """`formula` of the results' times for a piece of work. It must be monotonic in each.
+
+    A clock that moved between the measurements adds to the doubt, as it may explain a difference.
+    """
+    clocks = [result.clock_mhz for result in results if result.clock_mhz]
+    drift = (max(clocks) / min(clocks) - 1) / 2 if clocks else 0
+    times, ranges = [], []
+    for result in results:
+        assert result.value is not None
+        time = 1 / result.value if result.higher_is_better else result.value
+        doubt = min(_doubt(result) + drift, _MOST_DOUBT)
+        times.append(time)
+        ranges.append((time * (1 - doubt), time * (1 + doubt)))
+    extremes = [formula(*corner) for corner in product(*ranges)]
+    return Estimate(formula(*times), min(extremes), max(extremes))
+
+
+def time_ratio(result: Result, reference: Result, scale: float = 1) -> Estimate:
+    return from_times(lambda time, other: scale * time / other, result, reference)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`names` of the stretches that rising `bounds` divide."""
+
+    bounds: Sequence[float]
+    names: Sequence[str]
+
+    def grade(self, estimate: Estimate) -> str:
+        low, high = bisect(self.bounds, estimate.low), bisect(self.bounds, estimate.high)
+        return self.names[low] if low == high else INCONCLUSIVE
+
+
+TIME = Scale([1 / 1.1, 1.1, 2.8], ["faster", "equal", "slower", "much slower"])
+_POWERS = range(-3, 4)
+# Units are built in powers of two, so a rate is graded by the nearest.
+MULTIPLE = Scale(
+    [2 ** (power + 0.5) for power in (_POWERS[0] - 1, *_POWERS)],
+    ["far lower", *(f"{2**power:g}x" for power in _POWERS), "far higher"],
+)
