@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from gpukernels.backends import sources
+from gpukernels.backends.host_memory import free_host_bytes
 from gpukernels.backends.sources import Defines
 from gpukernels.errors import Unsupported
 
@@ -130,6 +130,10 @@ class Backend(ABC):
         """Run the steps in order. It may return early; `download` waits."""
         self.time(steps)
 
+    def round_trip(self, steps: Sequence[Step]) -> float:
+        """Submit the steps and wait for them; the seconds that this took by the host's clock."""
+        return self.time(steps).wall_seconds
+
     def batch(self, steps: Sequence[Step]) -> Step:
         """The steps as one, recorded ahead where the API can replay them without Python."""
         return Call(lambda: enqueue_all(steps))
@@ -139,7 +143,7 @@ class Backend(ABC):
         free = self._free_device_bytes()
         if self.info.kind == "discrete":
             return free
-        return min(free, psutil.virtual_memory().available)
+        return min(free, free_host_bytes())
 
     def _free_device_bytes(self) -> int:
         return self.info.memory_bytes

@@ -148,6 +148,14 @@ class CudaBackend(Backend):
         with self.device:
             enqueue_all(steps)
 
+    def round_trip(self, steps: Sequence[Step]) -> float:
+        with self.device:
+            stream = cupy.cuda.get_current_stream()
+            began = time.perf_counter()
+            enqueue_all(steps)
+            stream.synchronize()
+            return time.perf_counter() - began
+
     def batch(self, steps: Sequence[Step]) -> Step:
         with self.device, cupy.cuda.Stream(non_blocking=True) as stream:
             stream.begin_capture()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gpukernels.backends import sources
+from gpukernels.backends import nvidia, sources
 from gpukernels.backends.base import (
     Argument,
     Array,
@@ -66,6 +66,12 @@ class OpenCLBackend(Backend):
         except cl.MemoryError as error:
             raise MemoryError(f"{self.info.name} cannot hold {nbytes:,} more bytes") from error
         return buffer
+
+    def _free_device_bytes(self) -> int:
+        # OpenCL itself cannot tell.
+        if self.info.kind != "cpu" and "cl_amd_device_attribute_query" in self.device.extensions:
+            return 1024 * self.device.global_free_memory_amd[0]
+        return min(nvidia.free_bytes(self.info), self.info.memory_bytes)
 
     def _write(self, buffer: Buffer, data: Array, offset: int) -> None:
         cl.enqueue_copy(self.queue, buffer.handle, data, dst_offset=offset)

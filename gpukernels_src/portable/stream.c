@@ -6,6 +6,8 @@
 // moving front. A thread has ITEMS accesses of 16 bytes in flight, PASSES times over.
 // Work: each byte counts once each way: read 1, write 1, copy 2, triad 3.
 
+#include "portable/word_sums.h"
+
 #define TILE (GROUP_SIZE * ITEMS * PASSES)
 #define PLACE(pass, item) (GROUP_ID * TILE + ((pass)*ITEMS + (item)) * GROUP_SIZE + LOCAL_ID)
 
@@ -20,17 +22,9 @@ FUNCTION uint4 pattern4(uint place, uint seed) {
   return MAKE(uint4, pattern(word), pattern(word + 1), pattern(word + 2), pattern(word + 3));
 }
 
-FUNCTION uint lane_sum(uint4 v) {
-  return v.x + v.y + v.z + v.w;
-}
-
-// A macro, because OpenCL declares shared memory only in kernels. One word leaves each group.
+// One word leaves each group.
 #define STORE_GROUP_SUM(sums, sum) \
-  SHARED uint total;               \
-  if (LOCAL_ID == 0) total = 0;    \
-  BARRIER();                       \
-  ATOMIC_ADD(total, sum);          \
-  BARRIER();                       \
+  GROUP_SUM(total, sum);           \
   if (LOCAL_ID == 0) sums[GROUP_ID] = total
 
 KERNEL stream_read(IN(uint4) a, OUT(uint) sums) {

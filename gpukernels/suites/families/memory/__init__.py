@@ -1,5 +1,5 @@
-"""The device's own memory."""
+"""The device's own memory, and its shared memory."""
 
-from gpukernels.suites.families.memory import stream
+from gpukernels.suites.families.memory import chase, shared, stream
 
-CASES = stream.CASES
+CASES = [*stream.CASES, *chase.CASES, *shared.CASES]

@@ -6,19 +6,16 @@ from functools import partial
 import numpy as np
 
 from gpukernels.backends.base import Argument, Array, Backend, Buffer, Step
-from gpukernels.errors import Unsupported
 from gpukernels.measure.case import Case, Tier, Workload, repeated
 from gpukernels.measure.checks import expect_equal
 from gpukernels.measure.roofs import memory_roof
 from gpukernels.measure.settings import Settings
 from gpukernels.measure.tuning import tuned
 from gpukernels.measure.units import GB_PER_S
+from gpukernels.suites.families.memory.sizes import MIB, uncached_bytes
 
-_MIB = 1 << 20
-# Word indices are 32 bits wide, and so are some drivers' byte offsets.
-_LARGEST_ARRAY = 4096 * _MIB - 4 * _MIB
-_SHARED_MEMORY_ARRAY = 256 * _MIB
-_CACHE_IF_UNKNOWN = 64 * _MIB
+TILE_BYTES = 4096
+_SHARED_MEMORY_ARRAY = 256 * MIB
 _SEED_A, _SEED_B, _SCALE, _POISON_SEED = np.array(
     [0x1F3A5C07, 0x7B09D4E1, 0x2545F491, 0xC0FFEE11], np.uint32
 )
@@ -47,23 +44,37 @@ def _shapes(backend: Backend, operation: str) -> list[Shape]:
 def _array_bytes(backend: Backend, arrays: int) -> int:
     """Large, to hide the start and end of a launch, yet a pass takes only milliseconds."""
     info = backend.info
-    needed = 4 * (info.cache_bytes or _CACHE_IF_UNKNOWN)
     usual = info.memory_bytes // 16 if info.kind == "discrete" else _SHARED_MEMORY_ARRAY
-    room = min(backend.free_bytes() // (2 * arrays), info.max_buffer_bytes, _LARGEST_ARRAY)
-    nbytes = min(max(usual, needed + _MIB), room) // _MIB * _MIB
-    if nbytes * arrays < needed:
-        raise Unsupported(
-            "hardware",
-            f"{nbytes * arrays // _MIB} MiB of free memory is too little to defeat the cache; "
-            f"{needed // _MIB} MiB is needed",
-        )
-    return nbytes
+    return uncached_bytes(backend, usual, arrays)
 
 
 def _pattern(words: Array) -> Array:
     words = words * np.uint32(0x9E3779B1)
     words = (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
     return words ^ (words >> 13)
+
+
+def _launch(backend: Backend, shape: Shape, nbytes: int, entry: str, *arguments: Argument) -> Step:
+    defines = {"ITEMS": shape.items, "PASSES": shape.passes}
+    kernel = backend.compile("stream", entry, shape.group_size, defines)
+    return kernel(nbytes // shape.tile_bytes, *arguments)
+
+
+@dataclass(frozen=True)
+class Patterned:
+    """An incompressible array, and the sum that each TILE_BYTES of it must have."""
+
+    buffer: Buffer
+    tile_sums: Array
+
+
+def patterned(backend: Backend, nbytes: int) -> Patterned:
+    group_size = 1 if backend.info.kind == "cpu" and backend.dialect != "vulkan" else 64
+    launch = partial(_launch, backend, Shape(group_size, 4, TILE_BYTES // 64 // group_size), nbytes)
+    buffer, sums = backend.allocate(nbytes), backend.allocate(4 * nbytes // TILE_BYTES)
+    expect = launch("expect_sums", sums, _SEED_A, _SEED_B, np.uint32(0))
+    backend.run([launch("stream_write", buffer, _SEED_A), expect])
+    return Patterned(buffer, backend.download(sums, np.uint32))
 
 
 def _workload(backend: Backend, operation: str, arrays: list[Buffer], shape: Shape) -> Workload:
@@ -73,10 +84,7 @@ def _workload(backend: Backend, operation: str, arrays: list[Buffer], shape: Sha
     sums, expected_sums = backend.allocate(4 * groups), backend.allocate(4 * groups)
     scale = _SCALE if operation == "triad" else np.uint32(0)
 
-    def launch(entry: str, *arguments: Argument) -> Step:
-        defines = {"ITEMS": shape.items, "PASSES": shape.passes}
-        return backend.compile("stream", entry, shape.group_size, defines)(groups, *arguments)
-
+    launch = partial(_launch, backend, shape, result.nbytes)
     extras: dict[str, list[Argument]] = {"read": [sums], "write": [_SEED_A], "triad": [scale]}
     timed = launch(f"stream_{operation}", *arrays, *extras.get(operation, []))
     inputs = arrays if operation == "read" else arrays[:-1]

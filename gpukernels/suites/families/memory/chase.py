@@ -1,0 +1,83 @@
+"""Latency by pointer chasing, in any level of memory."""
+
+import numpy as np
+
+from gpukernels.backends.base import Backend, Buffer, Timing
+from gpukernels.measure.case import Case, Workload
+from gpukernels.measure.checks import expect_equal
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import NANOSECONDS
+from gpukernels.suites.families.memory.sizes import far_end, longest_loop, uncached_bytes
+
+_SHARED_WORDS = 256
+_STEPS = 32
+
+
+def _follow(backend: Backend, entry: str, nodes: Buffer, nbytes: int, spacing: int) -> Workload:
+    """Link the first `nbytes` of `nodes` into one random cycle, and chase it with `entry`."""
+    count = nbytes // spacing
+    order = np.arange(0, nbytes // 4, spacing // 4, dtype=np.uint32)
+    np.random.default_rng(count).shuffle(order)
+    batch = 1024 if backend.info.kind == "cpu" else 1
+    team = 1 if backend.dialect == "cpu" else min(1024, backend.info.max_group_size)
+    defines = {"BATCH": batch, "STEPS": _STEPS, "SHARED_WORDS": _SHARED_WORDS}
+    link, warm = (backend.compile("chase", f"{e}_chain", team, defines) for e in ("link", "warm"))
+    kernel = backend.compile("chase", entry, 1, defines)
+    listed, cursor = backend.to_device(order), backend.to_device(np.array([order[0], 0], np.uint32))
+    backend.time(
+        [
+            link(-(-count // (batch * team)), listed, nodes, np.uint32(count)),
+            warm(1, listed, nodes, backend.allocate(4 * team), np.uint32(count)),
+        ]
+    )
+    # Each launch goes on where the last one stopped: starting over would find its nodes cached.
+    start = steps = 0
+
+    def execute(rounds: int) -> Timing:
+        nonlocal steps
+        steps += rounds * _STEPS
+        return backend.time([kernel(1, nodes, cursor, np.uint32(rounds))])
+
+    def poison() -> None:
+        nonlocal start, steps
+        start, steps = (start + steps) % count, 0
+        backend.upload(cursor, np.array([order[start], 0], np.uint32))
+
+    def check(rounds: int) -> None:
+        node, total = backend.download(cursor, np.uint32)
+        expect_equal("the last node of the chase", node, order[(start + steps) % count])
+        # Alone, the last node would not show whole laps that were left out.
+        laps, rest = divmod(steps, count)
+        visited = order.take(np.arange(start + 1, start + 1 + rest), mode="wrap").sum()
+        lap = spacing // 4 * count * (count - 1) // 2
+        expect_equal("the sum of the nodes visited", total, (laps * lap + int(visited)) % 2**32)
+
+    details = {"set_bytes": nbytes, "node_bytes": spacing}
+    return Workload(
+        execute, _STEPS, poison, check, max_rounds=longest_loop(backend.info), details=details
+    )
+
+
+def chase(backend: Backend, nodes: Buffer, nbytes: int) -> Workload:
+    """A node to each cache line of the first `nbytes` of `nodes`."""
+    return _follow(backend, "chase", nodes, nbytes, 64 if backend.info.kind == "cpu" else 128)
+
+
+def chase_shared(backend: Backend, settings: Settings) -> Workload:
+    nodes = backend.allocate(4 * _SHARED_WORDS)
+    return _follow(backend, "chase_shared", nodes, nodes.nbytes, 4)
+
+
+def chase_main_memory(backend: Backend, settings: Settings) -> Workload:
+    nodes = backend.allocate(uncached_bytes(backend, far_end(backend.info)))
+    return chase(backend, nodes, nodes.nbytes)
+
+
+CASES = [
+    Case(
+        "memory.latency",
+        "One thread follows a random cycle far larger than the caches; time per load",
+        NANOSECONDS,
+        chase_main_memory,
+    )
+]

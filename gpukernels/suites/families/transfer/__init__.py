@@ -1,0 +1,140 @@
+"""Copies between the host and a device, and between two devices."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pynvml
+
+from gpukernels.backends import GPU_APIS, list_devices, open_backend
+from gpukernels.backends.base import Backend, DeviceInfo, Timing
+from gpukernels.backends.host_memory import free_host_bytes
+from gpukernels.backends.transfers import transfers_of
+from gpukernels.errors import Unsupported
+from gpukernels.measure import nvml
+from gpukernels.measure.case import Case, Tier, Workload, repeated
+from gpukernels.measure.curves import curve, point
+from gpukernels.measure.roofs import Roof
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import GB_PER_S
+from gpukernels.suites.families.memory.sizes import MIB, room_for
+from gpukernels.suites.families.transfer.routes import ROW_BYTES, Payload, Route
+
+_USUAL_BYTES, _LEAST_BYTES = 256 * MIB, 16 * MIB
+_UPWARD = {"upload": [True], "download": [False], "both": [True, False]}
+# Payload bits per second and lane, by PCIe generation.
+_LANE_BITS = {1: 2e9, 2: 4e9, 3: 8e9 * 128 / 130, 4: 16e9 * 128 / 130, 5: 32e9 * 128 / 130}
+
+
+def _link_roof(info: DeviceInfo, directions: int) -> Roof | None:
+    generation = nvml.ask(info, pynvml.nvmlDeviceGetMaxPcieLinkGeneration)
+    lanes = nvml.ask(info, pynvml.nvmlDeviceGetMaxPcieLinkWidth)
+    if generation not in _LANE_BITS or not lanes:
+        return None
+    formula = f"PCIe {generation} x{lanes}" + (", both ways" if directions == 2 else "")
+    # Some GPUs report a PCIe link and reach the host by a faster one.
+    work = directions * lanes * _LANE_BITS[generation] / 8
+    return Roof(work, formula, clocked=False, inferred=True)
+
+
+def _copy_bytes(*rooms: int) -> int:
+    nbytes = min(_USUAL_BYTES, *rooms) // MIB * MIB
+    if nbytes < _LEAST_BYTES:
+        raise MemoryError(f"there is no room for copies of {_LEAST_BYTES // MIB} MiB")
+    return nbytes
+
+
+def _workload(
+    backend: Backend, direction: str, pinned: bool, routes: Sequence[Route], nbytes: int
+) -> Workload:
+    transfers = transfers_of(backend)
+    step_of = transfers.exchange if direction == "both" else getattr(transfers, direction)
+    step = step_of(*(route.copy(nbytes) for route in routes))
+
+    def execute(rounds: int) -> Timing:
+        timing = backend.time([step] * rounds)
+        # The driver stages pageable memory on the host, which the device's clock may miss.
+        return timing if pinned else replace(timing, seconds=timing.wall_seconds)
+
+    def poison() -> None:
+        for route in routes:
+            route.poison(nbytes)
+
+    def check(rounds: int) -> None:
+        for route in routes:
+            route.check(nbytes)
+
+    roof = _link_roof(backend.info, len(routes))
+    return Workload(execute, len(routes) * nbytes, poison, check, roof)
+
+
+def _host_and_device(
+    direction: str, pinned: bool, backend: Backend, settings: Settings
+) -> Workload:
+    ends = 2 * len(_UPWARD[direction])
+    nbytes = _copy_bytes(room_for(backend, ends), free_host_bytes() // (2 * ends))
+    routes = [Route(backend, nbytes, pinned, upward) for upward in _UPWARD[direction]]
+    workload_of = partial(_workload, backend, direction, pinned, routes)
+    sizes = [size for size in (ROW_BYTES << bits for bits in range(0, 13, 2)) if size < nbytes]
+    points = {size: point(workload_of(size), GB_PER_S, backend.info) for size in sizes}
+    workload = workload_of(nbytes)
+    workload.details = {"copy_bytes": nbytes, "curve": curve("copy in bytes", points, GB_PER_S)}
+    return workload
+
+
+def _open_peer(info: DeviceInfo) -> Backend:
+    others = [other for other in list_devices(info.backend) if other.index != info.index]
+    if not others:
+        raise Unsupported("hardware", f"{info.backend} sees no second device")
+    return open_backend(info.backend, others[0].index)
+
+
+def _to_peer(backend: Backend, settings: Settings) -> Workload:
+    peer = _open_peer(backend.info)
+    nbytes = _copy_bytes(room_for(backend, 1), room_for(peer, 1), free_host_bytes() // 4)
+    payload, target = Payload.of(nbytes, seed=2), peer.allocate(nbytes)
+    source = backend.to_device(payload.write(np.empty(nbytes, np.uint8)))
+    return Workload(
+        execute=repeated(backend, transfers_of(backend).to_peer(source, peer, target, nbytes)),
+        work_per_round=nbytes,
+        poison=lambda: peer.poison(target),
+        check=lambda _: payload.expect_in("the peer's bytes", peer.download(target, np.uint8)),
+        details={"copy_bytes": nbytes, "peer": peer.info.name, "peer_pci": peer.info.pci},
+    )
+
+
+_WORDS = {
+    "upload": "Copy from {} host memory to the device; bytes count once",
+    "download": "Copy from the device to {} host memory; bytes count once",
+    "both": "Copy up and down at once, in {} host memory; the bytes of both count",
+}
+_PAGEABLE_APIS = ("cuda", "hip", "opencl")
+
+CASES = [
+    *(
+        Case(
+            f"transfer.{direction}.{memory}",
+            _WORDS[direction].format(memory),
+            GB_PER_S,
+            partial(_host_and_device, direction, memory == "pinned"),
+            tier=tier,
+            backends=backends,
+        )
+        for direction, memory, tier, backends in [
+            ("upload", "pinned", Tier.HEADLINE, GPU_APIS),
+            ("download", "pinned", Tier.TRACKED, GPU_APIS),
+            ("both", "pinned", Tier.TRACKED, GPU_APIS),
+            ("upload", "pageable", Tier.TRACKED, _PAGEABLE_APIS),
+            ("download", "pageable", Tier.TRACKED, _PAGEABLE_APIS),
+            ("both", "pageable", Tier.SWEEP, _PAGEABLE_APIS),
+        ]
+    ),
+    Case(
+        "transfer.peer",
+        "Copy to another device of this host; bytes count once",
+        GB_PER_S,
+        _to_peer,
+        backends=("cuda", "hip"),
+    ),
+]

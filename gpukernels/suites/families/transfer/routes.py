@@ -1,0 +1,77 @@
+"""The ways that bytes travel: up to the device, down from it, and across to another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpukernels.backends.base import Array, Backend
+from gpukernels.backends.transfers import Copy, HostMemory, transfers_of
+from gpukernels.measure.checks import expect_equal
+
+ROW_BYTES = 4096
+# Small enough to stay in the host's cache while it is compared.
+_PIECE_BYTES = 4 << 20
+_POISON = 0xFF
+
+
+@dataclass(frozen=True)
+class Payload:
+    """Word (i, j) is rows[i] ^ columns[j]: as good as random to a link, and quick to make."""
+
+    rows: Array
+    columns: Array
+
+    @classmethod
+    def of(cls, nbytes: int, seed: int) -> "Payload":
+        draw = np.random.PCG64(seed).random_raw
+        return cls(draw(nbytes // ROW_BYTES), draw(ROW_BYTES // 8))
+
+    def write(self, data: Array, offset: int = 0) -> Array:
+        words = data.view(np.uint64).reshape(-1, self.columns.size)
+        rows = self.rows[offset // ROW_BYTES :][: len(words), None]
+        np.bitwise_xor(rows, self.columns, out=words)
+        return data
+
+    def expect_in(self, what: str, data: Array) -> None:
+        scratch = np.empty(_PIECE_BYTES, np.uint8)
+        for offset in range(0, data.nbytes, _PIECE_BYTES):
+            piece = data[offset : offset + _PIECE_BYTES]
+            expected = self.write(scratch[: piece.nbytes], offset)
+            where = f"{what} from byte {offset:,}"
+            expect_equal(where, piece.view(np.uint64), expected.view(np.uint64))
+
+
+class Route:
+    """Host memory and a buffer. One holds the payload, and the other is where it must arrive."""
+
+    def __init__(self, backend: Backend, nbytes: int, pinned: bool, upward: bool) -> None:
+        self._backend, self._transfers, self._upward = backend, transfers_of(backend), upward
+        self._host = (
+            self._transfers.pinned(nbytes) if pinned else HostMemory(np.empty(nbytes, np.uint8))
+        )
+        self._buffer = backend.allocate(nbytes)
+        self._payload = Payload.of(nbytes, seed=upward)
+        self._payload.write(self._host.array)
+        if not upward:
+            self._move(nbytes, upward=True)
+
+    def copy(self, nbytes: int) -> Copy:
+        """The copy to be timed."""
+        return Copy(self._host, self._buffer, nbytes)
+
+    def _move(self, nbytes: int, upward: bool) -> None:
+        step_of = self._transfers.upload if upward else self._transfers.download
+        self._backend.round_trip([step_of(Copy(self._host, self._buffer, nbytes))])
+
+    def poison(self, nbytes: int) -> None:
+        self._host.array[:nbytes] = _POISON
+        if self._upward:
+            self._move(nbytes, upward=True)
+            self._payload.write(self._host.array[:nbytes])
+
+    def check(self, nbytes: int) -> None:
+        if self._upward:
+            self._host.array[:nbytes] = _POISON
+            self._move(nbytes, upward=False)
+        what = "the bytes uploaded" if self._upward else "the bytes downloaded"
+        self._payload.expect_in(what, self._host.array[:nbytes])
