@@ -29,6 +29,7 @@ def command(
     """Measure now. By default: the tracked cases on the best device, on all its backends."""
     from gpukernels.cli.progress import with_progress
     from gpukernels.measure.settings import Settings
+    from gpukernels.report.curves import curve_drawings
     from gpukernels.report.export import to_csv
     from gpukernels.report.table import results_table
     from gpukernels.suites import runs
@@ -54,4 +55,6 @@ def command(
                 write_output(csv_file, to_csv(record.to_frame()))
             title = f"{plan.device.id}: {plan.device.name}"
             show(results_table(title, record.results), beside=(json_file, csv_file))
+            for drawing in curve_drawings(record.results):
+                show(drawing, beside=(json_file, csv_file))
     raise typer.Exit(any(result.failed for result in record.results))
