@@ -16,6 +16,7 @@ from gpukernels.suites.families.probe.texture import CACHE_SIZES
 from gpukernels.suites.probes import judges, nan_rules
 from gpukernels.suites.probes.catalogue import PROBES, cases_of, select_probes
 from gpukernels.suites.probes.disagreements import DISAGREEMENTS, note_disagreements
+from gpukernels.suites.probes.estimates import disturbed
 from gpukernels.suites.probes.probe import Entry, TimedProbe, table
 from gpukernels.suites.probes.running import judged
 
@@ -121,6 +122,12 @@ def test_noise_few_samples_and_a_moving_clock_are_inconclusive():
     few["other"].samples = [1]
     moved["direct"].clock_mhz, moved["other"].clock_mhz = 1950, 1500
     assert against_direct(few) == against_direct(moved) == "inconclusive"
+
+
+def test_only_scattered_and_underclocked_cases_are_disturbed():
+    figures = timed({"steady": 1, "dipped": 1, "unclocked": 1}) | timed({"scattered": 1}, 0.05)
+    figures["steady"].clock_mhz, figures["dipped"].clock_mhz = 1980, 1545
+    assert disturbed(figures) == ["dipped", "scattered"]
 
 
 def test_one_invalid_case_voids_the_verdict_and_an_unsupported_one_shortens_it():

@@ -1,8 +1,9 @@
 """Figures with their uncertainty, and grades that noise cannot tip."""
 
 import math
+import operator
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from gpukernels.suites.probes.probe import INCONCLUSIVE
 _STANDARD_ERRORS = 3
 _FEWEST_SAMPLES = 3
 _LEAST_DOUBT, _MOST_DOUBT = 0.002, 0.9
+_STEADY = 0.005
 
 
 class Estimate(NamedTuple):
@@ -25,6 +27,17 @@ def _doubt(result: Result) -> float:
     if result.spread is None or len(result.samples) < _FEWEST_SAMPLES:
         return _MOST_DOUBT
     return max(_STANDARD_ERRORS * result.spread / math.sqrt(len(result.samples)), _LEAST_DOUBT)
+
+
+def disturbed(results: Mapping[str, Result]) -> list[str]:
+    """Those whose samples scatter, or whose clock was under that of the others."""
+    top_mhz = max(result.clock_mhz or 0 for result in results.values())
+    return [
+        name
+        for name, result in results.items()
+        if result.status == "ok"
+        and (_doubt(result) > _STEADY or (result.clock_mhz or top_mhz) < (1 - _STEADY) * top_mhz)
+    ]
 
 
 def from_times(formula: Callable[..., float], *results: Result) -> Estimate:
@@ -45,8 +58,8 @@ def from_times(formula: Callable[..., float], *results: Result) -> Estimate:
     return Estimate(formula(*times), min(extremes), max(extremes))
 
 
-def time_ratio(result: Result, reference: Result, scale: float = 1) -> Estimate:
-    return from_times(lambda time, other: scale * time / other, result, reference)
+def time_ratio(result: Result, reference: Result) -> Estimate:
+    return from_times(operator.truediv, result, reference)
 
 
 @dataclass(frozen=True)
@@ -61,7 +74,7 @@ class Scale:
         return self.names[low] if low == high else INCONCLUSIVE
 
 
-TIME = Scale([1 / 1.1, 1.1, 2.8], ["faster", "equal", "slower", "much slower"])
+TIME = Scale([1 / 1.15, 1.15, 2.8], ["faster", "equal", "slower", "much slower"])
 _POWERS = range(-3, 4)
 # Units are built in powers of two, so a rate is graded by the nearest.
 MULTIPLE = Scale(

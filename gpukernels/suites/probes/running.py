@@ -5,16 +5,19 @@ from functools import partial
 
 from gpukernels.backends.base import DeviceInfo
 from gpukernels.kernels.placement import shared_backend
+from gpukernels.measure.case import Case
 from gpukernels.measure.inventory import Device
 from gpukernels.measure.isolation import Worker
 from gpukernels.measure.record import Result, Status
 from gpukernels.measure.runner import explain
 from gpukernels.measure.settings import Settings
 from gpukernels.suites.probes.catalogue import PROBES, cases_of
+from gpukernels.suites.probes.estimates import disturbed
 from gpukernels.suites.probes.probe import BehaviouralProbe, Entry, Finding, Probe, TimedProbe
 from gpukernels.suites.runs import Station, obstacle_to, pair_up
 
 _SETTINGS = Settings(quick=True)
+_RETRIES = 2
 
 
 def execute(
@@ -30,9 +33,17 @@ def execute(
             elif obstacle := obstacle_to(probe, backend, device):
                 yield failure(*obstacle), []
             else:
-                cases = cases_of(probe, backend).items()
-                results = {name: station.measure(case, backend, _SETTINGS) for name, case in cases}
+                results = _measured(station, cases_of(probe, backend), backend)
                 yield judged(probe, results), list(results.values())
+
+
+def _measured(station: Station, cases: dict[str, Case], backend: str) -> dict[str, Result]:
+    """A GPU's clock dips now and then, and those cases get another try. A CPU is never steady."""
+    results = {name: station.measure(case, backend, _SETTINGS) for name, case in cases.items()}
+    for _ in range(0 if station.device.kind == "cpu" else _RETRIES):
+        for name in disturbed(results):
+            results[name] = station.measure(cases[name], backend, _SETTINGS)
+    return results
 
 
 def behaviour_of(device: str) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""Declaring a timed probe. There are hundreds, so each is sampled with short launches."""
+"""Declaring a timed probe. There are hundreds, so a quick run takes them in short launches."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,7 @@ def timed_probe(
 ) -> Case:
     def prepare(backend: Backend, settings: Settings) -> Workload:
         workload = workload_of(backend)
-        if not settings.profile:
+        if settings.quick and not settings.profile:
             wake(workload, backend.info)
             workload.max_rounds = grow(workload, _LAUNCH_SECONDS)
             workload.warmup_seconds = _LAUNCH_SECONDS
