@@ -12,7 +12,7 @@ from gpukernels.measure.roofs import memory_roof
 from gpukernels.measure.settings import Settings
 from gpukernels.measure.units import GB_PER_S, NANOSECONDS, Unit
 from gpukernels.suites.families.cache import survey
-from gpukernels.suites.families.cache.levels import find_levels
+from gpukernels.suites.families.cache.levels import Level
 from gpukernels.suites.families.cache.reread import reread
 from gpukernels.suites.families.memory.chase import chase
 from gpukernels.suites.families.memory.shared import first_level_roof
@@ -20,40 +20,35 @@ from gpukernels.suites.families.memory.sizes import far_end, uncached_bytes
 from gpukernels.suites.families.memory.stream import patterned
 
 
-def _with_levels(backend: Backend, points: Mapping[int, float], unit: Unit) -> dict[str, Any]:
-    """Both curves take their levels from latency, whose steps are the sharper."""
-    largest = max(points)
-    *_, latencies = survey.latency_curve(backend, largest)
-    rows = [
-        (level.name, level.nbytes, points[level.probe_bytes], level.reported_bytes)
-        for level in find_levels(latencies, survey.reported_sizes(backend.info))
-    ]
-    rows.append(("DRAM", largest, points[largest], None))
+def _curve(points: Mapping[int, float], unit: Unit, levels: list[Level]) -> dict[str, Any]:
+    rows = [(row.name, row.nbytes, points[row.probe_bytes], row.reported_bytes) for row in levels]
+    rows.append(("DRAM", max(points), points[max(points)], None))
     keys = ("name", "bytes", "value", "reported_bytes")
-    levels = [dict(zip(keys, row, strict=True)) for row in rows]
-    return curve("working set in bytes", points, unit, levels)
+    named = [dict(zip(keys, row, strict=True)) for row in rows]
+    return curve("working set in bytes", points, unit, named)
 
 
 def _latency_curve(backend: Backend, settings: Settings) -> Workload:
     largest = uncached_bytes(backend, far_end(backend.info))
     survey.forget(backend)
-    *_, points = survey.latency_curve(backend, largest)
-    drawn = _with_levels(backend, points, NANOSECONDS)
+    points, levels = survey.whole_curve(backend, largest)
     workload = chase(backend, backend.allocate(largest), largest)
-    workload.details["curve"] = drawn
+    workload.details["curve"] = _curve(points, NANOSECONDS, levels)
     return workload
 
 
 def _bandwidth_curve(backend: Backend, settings: Settings) -> Workload:
     largest = uncached_bytes(backend, far_end(backend.info))
-    data = patterned(backend, largest)
+    # Latency has the sharper steps, so its levels serve both curves.
+    sizes, levels = survey.whole_curve(backend, largest)
+    data, l1_bytes = patterned(backend, largest), levels[0].nbytes if levels else 0
     points = {
-        nbytes: point(reread(backend, data, nbytes), GB_PER_S, backend.info)
-        for nbytes in survey.working_sets(largest)
+        nbytes: point(reread(backend, data, nbytes, nbytes <= l1_bytes), GB_PER_S, backend.info)
+        for nbytes in sizes
     }
-    workload = reread(backend, data, largest)
+    workload = reread(backend, data, largest, fits_l1=False)
     workload.roof = memory_roof(backend.info)
-    workload.details["curve"] = _with_levels(backend, points, GB_PER_S)
+    workload.details["curve"] = _curve(points, GB_PER_S, levels)
     return workload
 
 
@@ -62,7 +57,7 @@ def _plateau(quantity: str, number: int, backend: Backend, settings: Settings) -
     if quantity == "latency":
         workload = chase(backend, backend.allocate(nbytes), nbytes)
     else:
-        workload = reread(backend, patterned(backend, nbytes), nbytes)
+        workload = reread(backend, patterned(backend, nbytes), nbytes, fits_l1=number == 1)
         workload.roof = first_level_roof(backend.info) if number == 1 else None
     return workload
 

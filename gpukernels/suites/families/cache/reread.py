@@ -11,21 +11,19 @@ from gpukernels.suites.families.memory.stream import TILE_BYTES, Patterned
 _SLOTS = 64
 _TEAM = 64
 _GROUP_SIZE, _GROUPS_PER_ROUND = 256, 1024
+# Passes of a group. Only long groups keep up with L1, but on a larger set those of one unit would
+# read in step and hit each other's lines.
+_LONG, _SHORT = 64, 2
 # Past this, a tile's index would overflow.
-_MAX_GPU_ROUNDS = 8192
+_MAX_TILES = 2**31
 
 
-def _passes(nbytes: int) -> int:
-    """Only long groups keep up with a first-level cache; short ones keep the front narrow."""
-    return 64 if nbytes <= 512 << 10 else 4
-
-
-def reread(backend: Backend, data: Patterned, nbytes: int) -> Workload:
+def reread(backend: Backend, data: Patterned, nbytes: int, fits_l1: bool) -> Workload:
     """The first `nbytes` of `data`, read by the whole of a GPU or by one core of a CPU."""
     tiles, one_core = nbytes // TILE_BYTES, backend.info.kind == "cpu"
     team = 1 if one_core and backend.dialect != "vulkan" else _TEAM
     group_size = team if one_core else min(_GROUP_SIZE, backend.info.max_group_size)
-    groups, passes = (1, 1) if one_core else (_GROUPS_PER_ROUND, _passes(nbytes))
+    groups, passes = (1, 1) if one_core else (_GROUPS_PER_ROUND, _LONG if fits_l1 else _SHORT)
     tiles_per_round = groups * passes * group_size // team
     defines = {
         "TEAM": team,
@@ -61,6 +59,6 @@ def reread(backend: Backend, data: Patterned, nbytes: int) -> Workload:
         work_per_round=tiles_per_round * TILE_BYTES,
         poison=poison,
         check=check,
-        max_rounds=longest_loop(backend.info) if one_core else _MAX_GPU_ROUNDS,
+        max_rounds=longest_loop(backend.info) if one_core else _MAX_TILES // tiles_per_round,
         details={"set_bytes": nbytes},
     )

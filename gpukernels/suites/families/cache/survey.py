@@ -8,7 +8,7 @@ from gpukernels.backends.cpu import host
 from gpukernels.errors import Unsupported
 from gpukernels.measure.curves import point
 from gpukernels.measure.units import NANOSECONDS
-from gpukernels.suites.families.cache.levels import find_levels
+from gpukernels.suites.families.cache.levels import Level, find_levels
 from gpukernels.suites.families.memory.chase import chase
 from gpukernels.suites.families.memory.sizes import MIB, far_end, room_for
 
@@ -30,7 +30,7 @@ def reported_sizes(info: DeviceInfo) -> dict[int, int]:
     return {2: info.cache_bytes} if info.cache_bytes else {}
 
 
-def latency_curve(backend: Backend, largest: int) -> Iterator[dict[int, float]]:
+def _growing_curve(backend: Backend, largest: int) -> Iterator[dict[int, float]]:
     """The curve so far, after each point."""
     known, nodes, points = _known.setdefault(backend, {}), backend.allocate(largest), {}
     for nbytes in working_sets(largest):
@@ -38,6 +38,11 @@ def latency_curve(backend: Backend, largest: int) -> Iterator[dict[int, float]]:
             known[nbytes] = point(chase(backend, nodes, nbytes), NANOSECONDS, backend.info)
         points[nbytes] = known[nbytes]
         yield points
+
+
+def whole_curve(backend: Backend, largest: int) -> tuple[dict[int, float], list[Level]]:
+    *_, points = _growing_curve(backend, largest)
+    return points, find_levels(points, reported_sizes(backend.info))
 
 
 def forget(backend: Backend) -> None:
@@ -48,7 +53,7 @@ def set_within(backend: Backend, number: int) -> int:
     """The size of a set that lies on the plateau of this level."""
     info = backend.info
     largest, reported = min(far_end(info), room_for(backend, 1)), reported_sizes(info)
-    for points in latency_curve(backend, largest) if largest else ():
+    for points in _growing_curve(backend, largest) if largest else ():
         for level in find_levels(points, reported):
             if level.number == number:
                 return level.probe_bytes

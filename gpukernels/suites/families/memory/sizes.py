@@ -1,5 +1,6 @@
 """Sizes: how large a set must be to defeat the caches, and how much a device has room for."""
 
+from gpukernels.backends import nvidia
 from gpukernels.backends.base import Backend, DeviceInfo
 from gpukernels.errors import Unsupported
 
@@ -34,8 +35,9 @@ def uncached_bytes(backend: Backend, usual: int, arrays: int = 1) -> int:
 
 def far_end(info: DeviceInfo) -> int:
     """The usual set for the latency of main memory, and the end of the cache curves."""
-    # Some GPUs have a large last cache that their drivers do not report.
-    return max((512 if info.kind == "discrete" else 128) * MIB, past_the_cache(info) + MIB)
+    # AMD's drivers report L2, and not the far larger cache behind it.
+    may_hide_cache = info.kind == "discrete" and nvidia.handle_of(info) is None
+    return max((512 if may_hide_cache else 128) * MIB, past_the_cache(info) + MIB)
 
 
 def longest_loop(info: DeviceInfo) -> int:

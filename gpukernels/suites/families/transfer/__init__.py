@@ -21,7 +21,7 @@ from gpukernels.measure.units import GB_PER_S
 from gpukernels.suites.families.memory.sizes import MIB, room_for
 from gpukernels.suites.families.transfer.routes import ROW_BYTES, Payload, Route
 
-_USUAL_BYTES, _LEAST_BYTES = 256 * MIB, 16 * MIB
+_USUAL_BYTES, _LEAST_BYTES = 128 * MIB, 16 * MIB
 _UPWARD = {"upload": [True], "download": [False], "both": [True, False]}
 # Payload bits per second and lane, by PCIe generation.
 _LANE_BITS = {1: 2e9, 2: 4e9, 3: 8e9 * 128 / 130, 4: 16e9 * 128 / 130, 5: 32e9 * 128 / 130}
@@ -109,7 +109,8 @@ _WORDS = {
     "download": "Copy from the device to {} host memory; bytes count once",
     "both": "Copy up and down at once, in {} host memory; the bytes of both count",
 }
-_PAGEABLE_APIS = ("cuda", "hip", "opencl")
+# Vulkan cannot copy pageable memory, and its one queue copies one way at a time.
+_BESIDES_VULKAN = ("cuda", "hip", "opencl")
 
 CASES = [
     *(
@@ -124,10 +125,10 @@ CASES = [
         for direction, memory, tier, backends in [
             ("upload", "pinned", Tier.HEADLINE, GPU_APIS),
             ("download", "pinned", Tier.TRACKED, GPU_APIS),
-            ("both", "pinned", Tier.TRACKED, GPU_APIS),
-            ("upload", "pageable", Tier.TRACKED, _PAGEABLE_APIS),
-            ("download", "pageable", Tier.TRACKED, _PAGEABLE_APIS),
-            ("both", "pageable", Tier.SWEEP, _PAGEABLE_APIS),
+            ("both", "pinned", Tier.TRACKED, _BESIDES_VULKAN),
+            ("upload", "pageable", Tier.TRACKED, _BESIDES_VULKAN),
+            ("download", "pageable", Tier.TRACKED, _BESIDES_VULKAN),
+            ("both", "pageable", Tier.SWEEP, _BESIDES_VULKAN),
         ]
     ),
     Case(
