@@ -41,6 +41,12 @@ class Snapshot:
     def model(self) -> str:
         return self.device["name"]
 
+    @property
+    def short_commit(self) -> str:
+        """Still marked if the checkout had edits."""
+        commit, *edits = (self.commit or "").partition("-")
+        return commit[:8] + "".join(edits)
+
     def add(self, commit: str | None, date: str, results: Iterable[Result]) -> None:
         """Take in a later measurement."""
         self.commit, self.date = commit, date[:10]
@@ -54,11 +60,24 @@ class Snapshot:
 
 def read_run(path: Path) -> RunRecord:
     try:
-        return RunRecord.from_json(path.read_text(encoding="utf-8-sig"))
+        record = RunRecord.from_json(path.read_text(encoding="utf-8-sig"))
+        _check_contents(record)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, TypeError, KeyError) as error:
         raise UsageError(f"{path} is not a run saved by `run --json`: {error}") from error
+    return record
+
+
+def _check_contents(record: RunRecord) -> None:
+    for row in record.results:
+        figures = [row.value, *row.samples] if row.status == "ok" else []
+        if not all(isinstance(figure, int | float) and 0 < figure < math.inf for figure in figures):
+            raise ValueError(f"{row.case} on {row.backend} has a figure that is no positive number")
+        if row.status != "ok" and row.value is not None:
+            raise ValueError(f"{row.case} on {row.backend} is {row.status}, yet has a value")
+    if not all({"id", "name"} <= set(device) for device in record.devices):
+        raise ValueError("a device lacks its id or its name")
 
 
 def of_runs(records: Iterable[RunRecord]) -> list[Snapshot]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from gpukernels.history.snapshots import Snapshot
 from gpukernels.measure.record import Result
+from gpukernels.report.text import distinct
 
 Verdict = Literal["stopped", "slower", "failing", "missing", "unclear", "faster", "new", "same"]
 Cause = Literal["code", "clock", "clock and code"]
@@ -135,8 +136,8 @@ def _with_cause(change: Change, old: Result, new: Result, threshold: float) -> C
     if not moved(clock, threshold / 2):
         return replace(change, cause="code", note="not explained by the clock")
     clocks = f"clock {old.clock_mhz:.0f} to {new.clock_mhz:.0f} MHz"
-    if throttles := sorted(set(filter(None, new.throttle))):
-        clocks += f" ({', '.join(throttles)})"
+    if throttles := distinct(new.throttle):
+        clocks += f" ({throttles})"
     # DRAM and the bus have clocks of their own, and a count of cycles is already per clock.
     if new.unit == "cycles" or (new.roof_formula and "clock" not in new.roof_formula):
         return replace(change, note=f"{clocks}, which this figure need not follow")

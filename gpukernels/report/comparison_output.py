@@ -31,7 +31,7 @@ _STYLES = {
 
 
 def _label(side: Snapshot) -> str:
-    commit = f" at {side.commit[:8]}" if side.commit else ""
+    commit = f" at {side.short_commit}" if side.commit else ""
     return f"{side.machine}{commit} ({side.model})"
 
 

@@ -1,6 +1,7 @@
-"""Keeping other people's text as text."""
+"""Wording, and keeping other people's text as text."""
 
 import re
+from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -17,3 +18,8 @@ def markdown_text(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def distinct(reasons: Iterable[str | None]) -> str:
+    """Each reason once, such as those for which samples were throttled."""
+    return ", ".join(sorted(set(filter(None, reasons))))

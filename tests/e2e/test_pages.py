@@ -89,7 +89,14 @@ def test_the_overview(site):
 def check_device_page(page):
     page.wait_for_load_state()
     text = page.locator("main").inner_text()
-    for part in (SHOWN, "multiply-add chains", "hardware: no rays", "256 KiB", "400 W"):
+    for part in (
+        SHOWN,
+        "multiply-add chains",
+        "hardware: no rays",
+        "256 KiB",
+        "400 W",
+        "FP32 66.00",
+    ):
         assert part in text
     assert page.locator(".lanes td").all_inner_texts() == ["0", "1", "2", "3"]
     assert page.locator(".nan").count() == 1 and page.locator("img").count() == 0

@@ -101,6 +101,7 @@ def test_bad_input_is_named_and_no_input_is_overwritten(tmp_path):
     for arguments, message in [
         ([a, b], "no case and backend in common"),
         ([a, tmp_path / "cut.json"], "cut.json is not a run"),
+        ([a, saved(tmp_path / "zero.json", result(value=0))], "no positive number"),
         ([a, a, "--json", a], "also an input"),
     ]:
         done = gpukernels("compare", *arguments)

@@ -25,7 +25,7 @@ from gpukernels.measure.isolation import WorkerLost
 from gpukernels.measure.record import Result, RunRecord
 from gpukernels.measure.sensors import sensor_for
 from gpukernels.measure.settings import Settings
-from gpukernels.report.text import counted, printable
+from gpukernels.report.text import counted, distinct, printable
 from gpukernels.suites import runs
 from gpukernels.suites.registry import all_cases, find_case
 
@@ -207,6 +207,6 @@ def _explanation(result: Result) -> Text:
         lines.insert(0, Text(printable(f"{result.status}: {result.reason}"), style))
     if result.roof:
         lines.append(Text(f"Roof: {result.roof:g} {result.unit}, {result.roof_formula}"))
-    if throttles := sorted(set(filter(None, result.throttle))):
-        lines.append(Text(f"Throttled by {', '.join(throttles)}"))
+    if throttles := distinct(result.throttle):
+        lines.append(Text(f"Throttled by {throttles}"))
     return Text("\n").join(lines)

@@ -9,7 +9,7 @@ Chart = dict[str, Any]
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C8C8C")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "cross", "triangle-down", "star")
 DASHES = ("solid", "dash", "dot", "dashdot")
-_BACKEND_STYLES = {"opencl": 0, "vulkan": 1, "cuda": 2, "hip": 3, "cpu": 4}
+_BACKEND_STYLES = {"opencl": 0, "vulkan": 1, "cuda": 2, "cpu": 3, "hip": 5}
 BACKEND_COLOURS = {name: PALETTE[index] for name, index in _BACKEND_STYLES.items()}
 GREY = PALETTE[-1]
 

@@ -8,9 +8,11 @@ from typing import Any
 from gpukernels.backends import BACKENDS
 from gpukernels.history.snapshots import Snapshot
 from gpukernels.measure.record import Result
+from gpukernels.report.curves import format_bytes
 from gpukernels.report.pages import device_charts
 from gpukernels.report.pages.render import Link, render
 from gpukernels.report.pages.scorecard import scorecard
+from gpukernels.report.text import distinct
 from gpukernels.suites.registry import find_case
 
 
@@ -40,7 +42,7 @@ def device_page(
         menu,
         devices=[_view(snapshot) for snapshot in snapshots],
         histories=histories or {},
-        format_bytes=device_charts.format_bytes,
+        format_bytes=format_bytes,
     )
 
 
@@ -60,9 +62,9 @@ def _view(snapshot: Snapshot) -> dict[str, Any]:
         if curved := [row for row in case.results.values() if row.value and "curve" in row.details]:
             curves.append((case, curved, device_charts.curve(curved)))
     figures = [row for row in rows if row.value]
-    probes: dict[str, dict[str, Any]] = {}
-    for (probe, backend), entry in snapshot.probes.items():
-        probes.setdefault(probe, {})[backend] = entry
+    probes: dict[str, list[dict[str, Any]]] = {}
+    for entry in snapshot.probes.values():
+        probes.setdefault(entry["probe"], []).append(entry)
     return {
         "snapshot": snapshot,
         "card": scorecard(snapshot),
@@ -72,9 +74,8 @@ def _view(snapshot: Snapshot) -> dict[str, Any]:
         "roofline": device_charts.roofline(figures),
         "curves": curves,
         "power": device_charts.power(figures),
-        "throttled": _grouped([(row, _throttles(row)) for row in figures]),
+        "throttled": _grouped([(row, distinct(row.throttle)) for row in figures]),
         "probes": probes,
-        "probe_backends": _ordered_backends({backend for _, backend in snapshot.probes}),
         "unsupported": _grouped([(r, r.reason) for r in rows if r.status == "unsupported"]),
     }
 
@@ -89,16 +90,10 @@ def _cases(rows: Sequence[Result]) -> list[CaseRow]:
     return [cases[name] for name in sorted(cases, key=_natural)]
 
 
-def _natural(case_id: str) -> list[tuple[float, str]]:
+def _natural(case_id: str) -> list[float | str]:
     """Sizes sort as numbers: 512 comes before 4096."""
-    return [
-        (float(word), "") if re.fullmatch(r"\d+(e\d+)?", word) else (0, word)
-        for word in case_id.split(".")
-    ]
-
-
-def _throttles(row: Result) -> str:
-    return ", ".join(sorted(set(filter(None, row.throttle))))
+    parts = re.split(r"(\d+(?:e\d+)?)", case_id)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _grouped(notes: Sequence[tuple[Result, str | None]]) -> dict[tuple[str, str], list[str]]:

@@ -1,10 +1,11 @@
 """A device's roofline, curves and power."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gpukernels.measure.record import Result
+from gpukernels.report.curves import format_bytes
 from gpukernels.report.pages.charts import (
     GREY,
     Chart,
@@ -23,11 +24,6 @@ _CEILINGS = {
     "compute.matrix.fp16": "tensor FP16",
 }
 _HUNGRIEST = 12
-
-
-def format_bytes(size: float) -> str:
-    power = min(int(math.log2(max(size, 1)) // 10), 4)
-    return f"{size / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
 
 
 def _by_backend(results: Sequence[Result]) -> dict[str, list[Result]]:
@@ -64,31 +60,38 @@ def roofline(results: Sequence[Result]) -> Chart | None:
     for name, top in ceilings.items():
         start = top / bandwidth if bandwidth else left
         traces.append(_roof_line([start, right], [top, top]))
-        notes.append(_roof_note(f"{name} {format_figure(top)}", right, top, xanchor="right"))
+        notes.append(_roof_note(f"{name} {format_figure(top)}", 0.95 * right, top, xanchor="right"))
     if bandwidth:
         end = max(ridges, default=right)
         traces.append(_roof_line([left, end], [left * bandwidth, end * bandwidth]))
-        middle, text = math.sqrt(left * end), f"memory {format_figure(bandwidth * 1e3)} GB/s"
-        notes.append(_roof_note(text, middle, middle * bandwidth, xanchor="right"))
+        near_top, text = end * (left / end) ** 0.15, f"{format_figure(bandwidth * 1e3)} GB/s"
+        notes.append(_roof_note(text, near_top, near_top * bandwidth, xanchor="right"))
     for backend in dict.fromkeys(backend for _, backend in placed):
         points = {case: place for (case, name), place in placed.items() if name == backend}
         x, y = zip(*points.values(), strict=True)
         trace = {"x": x, "y": y, "text": [*map(label, points)], "mode": "markers"}
         hover = "%{text}<br>%{y:.4g} TFLOPS at %{x:.3g} FLOP per byte"
         traces.append({**trace, **backend_style(backend), "hovertemplate": hover})
-    # One name for each family, at its best point, keeps the picture legible.
-    best = {
-        case.split(".")[0]: at for (case, _), at in sorted(placed.items(), key=lambda p: p[1][1])
-    }
-    for family, (across, up) in best.items():
-        notes.append(_roof_note(family, across, up, xanchor="left", yanchor="top", xshift=4))
+    notes += _names(placed)
     return chart(
         traces,
         height=440,
-        xaxis=axis("FLOP per byte", type="log", dtick=1),
+        xaxis=axis(
+            "FLOP per byte", type="log", dtick=1, range=[math.log10(left), math.log10(right)]
+        ),
         yaxis=axis("TFLOPS", type="log", dtick=1),
         annotations=notes,
     )
+
+
+def _names(placed: Mapping[tuple[str, str], tuple[float, float]]) -> list[dict[str, Any]]:
+    """Each group of cases is named at its best point, unless another name is in the way."""
+    named: dict[str, tuple[float, float]] = {}
+    for (case, _), (x, y) in sorted(placed.items(), key=lambda point: -point[1][1]):
+        if not any(1 / 6 < x / u < 6 and v / y < 1.5 for u, v in named.values()):
+            named.setdefault(".".join(case.split(".")[:2]), (x, y))
+    beside = {"xanchor": "left", "yanchor": "middle", "xshift": 6}
+    return [_roof_note(name, x, y, **beside) for name, (x, y) in named.items()]
 
 
 def _roof_line(x: list[float], y: list[float]) -> dict[str, Any]:
@@ -123,7 +126,9 @@ def curve(results: Sequence[Result]) -> Chart:
         if level.get("bytes") and level["bytes"] < highest
     ]
     up = axis(first["unit"], rangemode="tozero")
-    return chart(traces, height=320, xaxis=across, yaxis=up, shapes=edges, hovermode="x")
+    return chart(
+        traces, height=320, xaxis=across, yaxis=up, shapes=edges, hovermode="x", showlegend=True
+    )
 
 
 def power(results: Sequence[Result]) -> Chart | None:

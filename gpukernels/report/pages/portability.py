@@ -18,7 +18,8 @@ _LEGEND_BELOW = {"y": -0.2, "yanchor": "top"}
 
 
 def site_page(snapshots: Sequence[Snapshot], menu: Sequence[Link]) -> str:
-    return portability_page(analyse(to_frame(own_results.read(snapshots))), "lines", menu)
+    # Variants are tracked at different sizes, which a mean over sizes would hold against them.
+    return portability_page(analyse(to_frame(own_results.read(snapshots)), "all"), "lines", menu)
 
 
 def portability_page(analysis: Analysis, measure: str, menu: Sequence[Link] = ()) -> str:
@@ -50,7 +51,8 @@ def _section(
     styles = {
         name: _style(index, name) for index, name in enumerate(sorted(scores.portability.index))
     }
-    sizes = {name: getattr(complexity[name], measure) or 0 for name in styles if name in complexity}
+    known = {name.casefold(): getattr(found, measure) or 0 for name, found in complexity.items()}
+    sizes = {name: known[name.casefold()] for name in styles if name.casefold() in known}
     return {
         "title": title,
         "application": scores,
@@ -76,8 +78,10 @@ def _cascade(scores: Scores, styles: Mapping[str, dict[str, Any]]) -> Chart:
         bar = {"type": "bar", "x": [label(name)], "y": [round(scores.portability[name], 4)]}
         beside = {"xaxis": "x2", "showlegend": False, "hovertemplate": "%{y:.1%}"}
         named = {key: style[key] for key in ("name", "legendgroup")}
+        hatch = "" if style["line"]["dash"] == "solid" else "/"
+        fill = {"color": style["marker"]["color"], "pattern": {"shape": hatch}}
         traces.append({**line, **hover, **style})
-        traces.append({**bar, **beside, **named, "marker": {"color": style["marker"]["color"]}})
+        traces.append({**bar, **beside, **named, "marker": fill})
     platforms = len(scores.efficiency.columns)
     return chart(
         traces,

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from gpukernels.history.snapshots import Snapshot
 from gpukernels.measure.record import Result
-from gpukernels.report.text import counted
+from gpukernels.report.text import counted, distinct
 
 # A tile's title -> the cases that may fill it. The best figure among them does.
 _HEADLINES = {
@@ -14,7 +14,8 @@ _HEADLINES = {
     "Memory": "memory.read",
     "Rays": "rays.*.coherent",
 }
-_HEADLINE_UNITS = ("TFLOPS", "GB/s", "GRays/s")
+# Where those were not measured, the family's best figure in its usual unit stands in.
+_STAND_INS = {"compute": "TFLOPS", "memory": "GB/s", "rays": "GRays/s"}
 # Tensor cores reach the power cap by design; these mean a fault in cooling or supply.
 _FAULTS = ("thermal limit", "hardware slowdown", "power brake")
 
@@ -34,10 +35,12 @@ def scorecard(snapshot: Snapshot) -> Scorecard:
         if best := next((row for row in figures if fnmatchcase(row.case, pattern)), None):
             tiles[title] = best
     for row in figures:
-        if row.unit in _HEADLINE_UNITS and all(row.unit != tile.unit for tile in tiles.values()):
+        usual = _STAND_INS.get(row.case.partition(".")[0])
+        if row.unit == usual and all(row.unit != tile.unit for tile in tiles.values()):
             tiles[row.case] = row
     failed = sum(row.failed for row in rows)
-    throttles = " ".join({reason for row in rows for reason in row.throttle if reason})
+    failed += sum(entry["status"] in ("invalid", "error") for entry in snapshot.probes.values())
+    throttles = distinct(reason for row in rows for reason in row.throttle)
     alarms = [counted(failed, "failure")] if failed else []
     alarms += [fault for fault in _FAULTS if fault in throttles]
     return Scorecard(tiles, len(figures), alarms)

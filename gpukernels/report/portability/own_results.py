@@ -24,8 +24,8 @@ _CLOCKS = {"host": "wall", "device": "kernel"}
 _VARIANTS = {"cells": "LinkedCells", "verlet": "VerletLists"}
 _SIZE = re.compile(r"\d+(e\d+|k|m)?")
 _FORMAT = re.compile(r"(fp|bf|tf|int|float|bfloat)\d+")
-# A CPU driver runs a smaller size than the id's, and says so in the details.
-_SIZE_DETAILS = ("elements", "n", "atoms", "faces")
+# An id's size may be rounded, and a CPU driver runs a smaller one. These details are exact.
+_SIZE_DETAILS = ("atoms", "faces")
 
 
 def paradigm_of(backend: str) -> str:
