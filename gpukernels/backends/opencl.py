@@ -32,7 +32,11 @@ class OpenCLKernel(Kernel):
 
     def enqueue(self, groups: int, arguments: Sequence[Argument]) -> None:
         for position, value in enumerate(arguments):
-            self.function.set_arg(position, value.handle if isinstance(value, Buffer) else value)
+            if isinstance(value, Buffer):
+                self.function.set_arg(position, value.handle)
+            else:
+                # set_arg finds a scalar's type by C++ exceptions, and takes 100 times as long.
+                self.function._set_arg_buf(position, value)
         sizes = (groups * self.group_size,), (self.group_size,)
         self.backend.note(cl.enqueue_nd_range_kernel(self.backend.queue, self.function, *sizes))
 
