@@ -22,7 +22,7 @@ bench: setup
 	$(BIN)/gpukernels devices
 	$(BIN)/gpukernels track --headline 'HEAD^!'; measured=$$?; \
 	  $(BIN)/asv publish >&2 && \
-	  echo "The site is in html/. Open it with: $(BIN)/asv preview --browser" && exit $$measured
+	  echo "The site is in html/. Open it with: $(BIN)/asv preview --browser, then Overview" && exit $$measured
 
 test: setup $(call installed,test $(OPENCL_CPU) $(EXTRAS))
 	$(BIN)/pytest $(TESTS)

@@ -38,6 +38,13 @@ _SCRIPT_EDITS = [
         "= Math.max(last_value / best_value, best_value / last_value);",
     ),
     ("regressions.js", ">Factor<", ">Times worse<"),
+    # The list needs no row for a backend that a machine lacks, and 3209 reads better than 3.21e+3.
+    (
+        "summarylist.js",
+        "$.each(data, function(row_idx, row) {",
+        "$.each(data.filter(row => row.last_value !== null), function(row_idx, row) {",
+    ),
+    ("asv.js", "x.toPrecision(3) + ' ' + unit", "Number(x.toPrecision(4)) + ' ' + unit"),
     # This tooltip would read a device's name as HTML.
     (
         "graphdisplay.js",
