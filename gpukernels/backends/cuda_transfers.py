@@ -1,6 +1,7 @@
 """Pinned memory and copies in CUDA and HIP. Steps go to CuPy's current stream."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 
 import cupy
@@ -16,6 +17,12 @@ _OUT_OF_MEMORY, _PEER_ALREADY_ENABLED = 2, 704
 class CudaTransfers(Transfers):
     def __init__(self, backend: Backend) -> None:
         self._device = cupy.cuda.Device(backend.info.index)
+        self._thread = ThreadPoolExecutor(1, initializer=self._device.use)
+
+    @cached_property
+    def _side_stream(self) -> Any:
+        with self._device:
+            return cupy.cuda.Stream(non_blocking=True)
 
     def pinned(self, nbytes: int) -> HostMemory:
         # CuPy's pool would round up to a power of two, and keep the pages locked afterwards.
@@ -35,10 +42,9 @@ class CudaTransfers(Transfers):
         return Call(lambda: _download(copy, cupy.cuda.get_current_stream()))
 
     def exchange(self, up: Copy, down: Copy) -> Step:
+        side = self._side_stream
         with self._device:
-            side = cupy.cuda.Stream(non_blocking=True)
             forked, joined = (cupy.cuda.Event(disable_timing=True) for _ in range(2))
-        thread = ThreadPoolExecutor(1, initializer=self._device.use)
 
         def enqueue() -> None:
             main = cupy.cuda.get_current_stream()
@@ -46,7 +52,7 @@ class CudaTransfers(Transfers):
             side.wait_event(forked)
             if down.host.pin is None:
                 # A pageable copy holds up the thread that asks for it.
-                pending = thread.submit(_download, down, side)
+                pending = self._thread.submit(_download, down, side)
                 _upload(up, main)
                 pending.result()
             else:

@@ -1,5 +1,6 @@
 """Pinned memory and copies in OpenCL."""
 
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +14,10 @@ from gpukernels.backends.transfers import Copy, HostMemory, Transfers
 class OpenCLTransfers(Transfers):
     def __init__(self, backend: Backend) -> None:
         self._backend = cast(OpenCLBackend, backend)
+
+    @cached_property
+    def _side_queue(self) -> Any:
+        return cl.CommandQueue(self._backend.context, properties=self._backend.queue.properties)
 
     def pinned(self, nbytes: int) -> HostMemory:
         # OpenCL has no word for pinning. Drivers pin a buffer that they place on the host, and
@@ -32,8 +37,7 @@ class OpenCLTransfers(Transfers):
         return Call(lambda: self._backend.note(_download(self._backend.queue, copy)))
 
     def exchange(self, up: Copy, down: Copy) -> Step:
-        backend, main = self._backend, self._backend.queue
-        side = cl.CommandQueue(backend.context, properties=main.properties)
+        backend, main, side = self._backend, self._backend.queue, self._side_queue
 
         def enqueue() -> None:
             forked = cl.enqueue_marker(main)

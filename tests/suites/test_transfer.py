@@ -46,8 +46,8 @@ def test_no_work_is_invalid(gpu_api, case):
 def test_a_short_or_shifted_copy_is_invalid(gpu_api, case, shift, monkeypatch):
     whole = transfer.Route.copy
 
-    def faulty(route, nbytes):
-        return replace(whole(route, nbytes), nbytes=nbytes - 8, device_at=shift)
+    def faulty(route, nbytes, offset):
+        return replace(whole(route, nbytes, offset), nbytes=nbytes - 8, device_at=offset + shift)
 
     monkeypatch.setattr(transfer.Route, "copy", faulty)
     assert measured(case, gpu_api).status == "invalid"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 from gpukernels.backends import BACKENDS
@@ -21,7 +22,10 @@ from gpukernels.suites.families.memory.stream import patterned
 
 
 def _curve(points: Mapping[int, float], unit: Unit, levels: list[Level]) -> dict[str, Any]:
-    rows = [(row.name, row.nbytes, points[row.probe_bytes], row.reported_bytes) for row in levels]
+    def around(size: int) -> float:
+        return median_low(y for x, y in points.items() if size / 2 < x < size * 2)
+
+    rows = [(row.name, row.nbytes, around(row.probe_bytes), row.reported_bytes) for row in levels]
     rows.append(("DRAM", max(points), points[max(points)], None))
     keys = ("name", "bytes", "value", "reported_bytes")
     named = [dict(zip(keys, row, strict=True)) for row in rows]

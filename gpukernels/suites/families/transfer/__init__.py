@@ -22,6 +22,8 @@ from gpukernels.suites.families.memory.sizes import MIB, room_for
 from gpukernels.suites.families.transfer.routes import ROW_BYTES, Payload, Route
 
 _USUAL_BYTES, _LEAST_BYTES = 128 * MIB, 16 * MIB
+# A point of the curve over sizes is so many copies, as far as they fit the least size.
+_PIECES = 32
 _UPWARD = {"upload": [True], "download": [False], "both": [True, False]}
 # Payload bits per second and lane, by PCIe generation.
 _LANE_BITS = {1: 2e9, 2: 4e9, 3: 8e9 * 128 / 130, 4: 16e9 * 128 / 130, 5: 32e9 * 128 / 130}
@@ -46,27 +48,31 @@ def _copy_bytes(*rooms: int) -> int:
 
 
 def _workload(
-    backend: Backend, direction: str, pinned: bool, routes: Sequence[Route], nbytes: int
+    backend: Backend, direction: str, pinned: bool, routes: Sequence[Route], nbytes: int, span: int
 ) -> Workload:
+    """The first `span` bytes of each route, in copies of `nbytes`."""
     transfers = transfers_of(backend)
     step_of = transfers.exchange if direction == "both" else getattr(transfers, direction)
-    step = step_of(*(route.copy(nbytes) for route in routes))
+    offsets = range(0, span, nbytes)
+    steps = [step_of(*(route.copy(nbytes, offset) for route in routes)) for offset in offsets]
 
     def execute(rounds: int) -> Timing:
-        timing = backend.time([step] * rounds)
+        timing = backend.time(steps * rounds)
         # The driver stages pageable memory on the host, which the device's clock may miss.
         return timing if pinned else replace(timing, seconds=timing.wall_seconds)
 
     def poison() -> None:
         for route in routes:
-            route.poison(nbytes)
+            route.poison(span)
 
     def check(rounds: int) -> None:
         for route in routes:
-            route.check(nbytes)
+            route.check(span)
 
     roof = _link_roof(backend.info, len(routes))
-    return Workload(execute, len(routes) * nbytes, poison, check, roof)
+    # Under Vulkan a GPU may keep host memory in its cache until the submission ends.
+    max_rounds = 1 if backend.dialect == "vulkan" else 1000
+    return Workload(execute, len(routes) * span, poison, check, roof, max_rounds)
 
 
 def _host_and_device(
@@ -76,9 +82,12 @@ def _host_and_device(
     nbytes = _copy_bytes(room_for(backend, ends), free_host_bytes() // (2 * ends))
     routes = [Route(backend, nbytes, pinned, upward) for upward in _UPWARD[direction]]
     workload_of = partial(_workload, backend, direction, pinned, routes)
-    sizes = [size for size in (ROW_BYTES << bits for bits in range(0, 13, 2)) if size < nbytes]
-    points = {size: point(workload_of(size), GB_PER_S, backend.info) for size in sizes}
-    workload = workload_of(nbytes)
+    points = {
+        size: point(workload_of(size, min(_PIECES * size, _LEAST_BYTES)), GB_PER_S, backend.info)
+        for size in (ROW_BYTES << bits for bits in range(0, 13, 2))
+        if size <= _LEAST_BYTES
+    }
+    workload = workload_of(nbytes, nbytes)
     workload.details = {"copy_bytes": nbytes, "curve": curve("copy in bytes", points, GB_PER_S)}
     return workload
 

@@ -55,9 +55,9 @@ class Route:
         if not upward:
             self._move(nbytes, upward=True)
 
-    def copy(self, nbytes: int) -> Copy:
-        """The copy to be timed."""
-        return Copy(self._host, self._buffer, nbytes)
+    def copy(self, nbytes: int, offset: int) -> Copy:
+        """A copy to be timed."""
+        return Copy(self._host, self._buffer, nbytes, offset, offset)
 
     def _move(self, nbytes: int, upward: bool) -> None:
         step_of = self._transfers.upload if upward else self._transfers.download
