@@ -78,35 +78,41 @@ class RenderPass:
         )
         uses = tuple(image.use for image in images)
         pipeline = graphics_pipeline(backend, shaders, formats, uses, canvas.additive)
-        # The recorded commands hold bare handles.
-        self._owned: list[object] = [attached, arguments]
-        indices = self._buffer(draws.indices, vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT)
-        calls = [(len(draws.indices), count, 0, offset, 0) for count, offset in draws.calls]
-        table = draws.indirect and self._buffer(calls, vk.VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT)
         descriptors = Descriptors(backend, images) if images else None
-        self._owned.append(descriptors)
-
+        # The recorded commands hold bare handles.
+        self._owned: list[object] = [attached, arguments, descriptors]
         # Python takes longer to record thousands of calls than the device takes to draw them.
         self._recorded = commands = self._start_recording(family, passage)
-        primary, backend.commands = backend.commands, commands
-        try:
-            backend.push(arguments)
-            if descriptors:
-                descriptors.bind(vk.VK_PIPELINE_BIND_POINT_GRAPHICS)
-        finally:
-            backend.commands = primary
         vk.vkCmdBindPipeline(commands, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline)
         viewport = vk.VkViewport(width=canvas.width, height=canvas.height, maxDepth=1)
         vk.vkCmdSetViewport(commands, 0, 1, [viewport])
         vk.vkCmdSetScissor(commands, 0, 1, [area])
+        self._record_inputs(arguments, descriptors)
+        self._record_draws(draws)
+        vk.vkEndCommandBuffer(commands)
+
+    def _record_inputs(self, arguments: Sequence[Argument], images: Descriptors | None) -> None:
+        backend = self._backend
+        primary, backend.commands = backend.commands, self._recorded
+        try:
+            backend.push(arguments)
+            if images:
+                images.bind(vk.VK_PIPELINE_BIND_POINT_GRAPHICS)
+        finally:
+            backend.commands = primary
+
+    def _record_draws(self, draws: Draws) -> None:
+        commands = self._recorded
+        indices = self._buffer(draws.indices, vk.VK_BUFFER_USAGE_INDEX_BUFFER_BIT)
         vk.vkCmdBindIndexBuffer(commands, indices.handle.buffer, 0, vk.VK_INDEX_TYPE_UINT32)
-        if table:
+        calls = [(len(draws.indices), count, 0, offset, 0) for count, offset in draws.calls]
+        if draws.indirect:
+            table = self._buffer(calls, vk.VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT)
             vk.vkCmdDrawIndexedIndirect(commands, table.handle.buffer, 0, len(calls), _CALL_BYTES)
         else:
-            draw = raw_function(device, "vkCmdDrawIndexed")
+            draw = raw_function(self._backend.device, "vkCmdDrawIndexed")
             for call in calls:
                 draw(commands, *call)
-        vk.vkEndCommandBuffer(commands)
 
     def _buffer(self, words: Any, usage: int) -> Buffer:
         array = np.asarray(words, np.uint32)

@@ -74,7 +74,7 @@ class Scale:
         return self.names[low] if low == high else INCONCLUSIVE
 
 
-TIME = Scale([1 / 1.15, 1.15, 2.8], ["faster", "equal", "slower", "much slower"])
+TIME = Scale([0.8, 1.15, 2.8], ["faster", "equal", "slower", "much slower"])
 _POWERS = range(-3, 4)
 # Units are built in powers of two, so a rate is graded by the nearest.
 MULTIPLE = Scale(

@@ -25,10 +25,11 @@ STRICT(strict_multiply, OpFMul)
 #define strict_multiply(a, b) ((a) * (b))
 
 #elif defined(__HIP__)
+// HIP's own types of these names are classes without an `fma`.
 #define half _Float16
 #define half2 HalfPair
 typedef half half2 __attribute__((ext_vector_type(2)));
-FUNCTION half2 make_half2(half x, half y) {
+FUNCTION half2 make_HalfPair(half x, half y) {
   return half2{x, y};
 }
 FUNCTION half2 fma(half2 a, half2 b, half2 c) {

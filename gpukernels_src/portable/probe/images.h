@@ -21,9 +21,14 @@ __constant sampler_t BILINEAR = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT 
 #define STORE_PIXEL(image, x, y, value) write_imagef(image, (int2)(x, y), value)
 
 #else
+#ifdef __HIP__
+#define TEXTURE hipTextureObject_t
+#define IMAGE_IN hipSurfaceObject_t
+#else
 #define TEXTURE cudaTextureObject_t
 #define IMAGE_IN cudaSurfaceObject_t
-#define IMAGE_OUT cudaSurfaceObject_t
+#endif
+#define IMAGE_OUT IMAGE_IN
 #define SAMPLE(image, u, v) tex2D<float4>(image, u, v)
 #define LOAD_PIXEL(image, x, y) surf2Dread<float4>(image, 16 * (x), y)
 #define STORE_PIXEL(image, x, y, value) surf2Dwrite(value, image, 16 * (x), y)
