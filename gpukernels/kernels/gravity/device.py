@@ -35,7 +35,10 @@ class Shape:
 
 def shape_for(backend: Backend, real: Real) -> Shape:
     if backend.info.kind != "cpu":
-        return Shape(128, 4, 256, 4) if real is FP32 else Shape(64, 2, 128, 4)
+        if real is not FP32:
+            return Shape(64, 2, 128, 4)
+        # Only CUDA and HIP promise groups this large, and the shared memory for them.
+        return Shape(128, 3, 512, 2) if backend.dialect == "cuda" else Shape(128, 3, 256, 4)
     # Mesa fills its vectors with neighbouring threads, and OpenCL drivers with a thread's items.
     return Shape(64, 1, 64, 2) if backend.dialect == "vulkan" else Shape(1, 32, 1, 4)
 

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -33,8 +32,7 @@ _NUMPY_PIECE_PAIRS = 2**20
 Progress = Callable[[int, int], object]
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """The potential (n,), its gradient (n, 3), and the tensor (n, 6) as xx, yy, zz, xy, xz, yz."""
 
     potential: Array
@@ -120,7 +118,9 @@ class Polyhedron:
 
     def fitted(self, points: Array) -> Array:
         """Points in the coordinates that `on_device` takes."""
-        return (points - self._surface.centre) / self._surface.scale
+        moved = points - self._surface.centre
+        moved /= self._surface.scale
+        return moved
 
     def _at_one_near_point(self, given: Array) -> Array | None:
         """In plain floats, because here NumPy's overhead would rival the kernel."""
@@ -140,10 +140,14 @@ class Polyhedron:
         far = squares > self._series_from**2
         rows, done = np.empty((len(points), COMPONENTS), self.dtype), 0
         for chosen, pieces in ((~far, self._direct), (far, self._series)):
-            waiting = np.flatnonzero(chosen)
-            for piece in pieces(points.take(waiting, axis=0)) if len(waiting) else ():
-                rows[waiting[: len(piece)]] = piece
-                waiting, done = waiting[len(piece) :], done + len(piece)
+            if not chosen.any():
+                continue
+            # Gathering and scattering would take longer than a small mesh's kernel.
+            everything, waiting = chosen.all(), np.flatnonzero(chosen)
+            for piece in pieces(points if everything else points.take(waiting, axis=0)):
+                count = len(piece)
+                rows[slice(done, done + count) if everything else waiting[:count]] = piece
+                waiting, done = waiting[count:], done + count
                 if progress:
                     progress(done, len(points))
         return rows

@@ -128,9 +128,8 @@ FUNCTION REAL inverse(REAL x) {
       sum = FMA(sum, z, ONE / (REAL)(2 * k + 1)); \
     return sum;                                   \
   }
-TAIL(tail_to_1e_4, BY_PRECISION(1, 3))
-TAIL(tail_to_0_01, BY_PRECISION(2, 6))
-TAIL(tail_to_0_03, BY_PRECISION(4, 9))
+TAIL(tail_to_0_001, BY_PRECISION(1, 4))
+TAIL(tail_to_0_03, BY_PRECISION(3, 8))
 TAIL(tail_to_0_18, BY_PRECISION(8, 19))
 
 // log(1 + excess / base) / 2, for a positive base and a ratio within float32's range.

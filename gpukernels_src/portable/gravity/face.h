@@ -4,8 +4,8 @@
 
 // The potential, the acceleration, and the tensor's xx, yy, zz, xy, xz and yz.
 #define COMPONENTS 10
-// From 6 longest edges away, the arguments of the series are under 0.01 and 1e-4.
-#define NEAR_EDGES_SQUARED CONSTANT(36.0)
+// From 4 longest edges away, the arguments of the series are under 0.03 and 0.001.
+#define NEAR_EDGES_SQUARED CONSTANT(16.0)
 #define NEAR_AT_LEAST CONSTANT(1e-20)
 // Below this, a point is on an edge. Its logarithm, which only the tensor needs, then counts as 0.
 #define ON_EDGE BY_PRECISION(CONSTANT(1e-24), CONSTANT(1e-32))
@@ -73,7 +73,7 @@ FUNCTION bool is_near(Face face, Vector point) {
 // atanh(e y) / e - y.
 FUNCTION REAL rest_of_log(REAL e_squared, REAL y) {
   const REAL z = e_squared * y * y;
-  return y * z * tail_to_0_01(z);
+  return y * z * tail_to_0_03(z);
 }
 
 // The share of a face that is not near, and nothing for one that is. It has no branch, so that
@@ -103,7 +103,7 @@ FUNCTION Share distant_share(Face face, Vector point) {
   const REAL run =
       FMA(-a, face.bc_squared, FMA(-b, face.ac_squared, FMA(-c, face.ab_squared, product)));
   const REAL slope = face.four_areas * share.height * (near ? ZERO : inverse(run));
-  const REAL angle = slope * FMA(-slope * slope, tail_to_1e_4(-slope * slope), ONE);
+  const REAL angle = slope * FMA(-slope * slope, tail_to_0_001(-slope * slope), ONE);
 
   share.gradient =
       times_plus(ab_log, face.ab_out, times_plus(ac_log, face.ac_out, times(-angle, face.normal)));

@@ -26,8 +26,8 @@ GFACE_POINTS_PER_S = Unit("Gface-points/s", 1e9)
 _BATCH_SIDE, _BATCH_POINTS, _BATCH_POINTS_ON_CPU = 35, 131_072, 512
 _BATCH_FACES = 12 * _BATCH_SIDE**2
 _CHECKED_POINTS, _ESA_POINTS = 4096, 128
-# The operations of `distant_share` and its sums, an FMA as 2 and a root or reciprocal as 1.
-_FLOPS_PER_PAIR = {FP32: 123, FP64: 151}
+# The arithmetic of `distant_share` and its sums as compiled for sm_90, an FMA counting as 2.
+_FLOPS_PER_PAIR = {FP32: 126, FP64: 198}
 # The sides that give 2,700, 49,152 and 3,145,728 faces.
 _POINT_SIDES = {"3k": 15, "50k": 64, "3m": 512}
 _MOST_SIDE_ON_CPU = 128
@@ -100,7 +100,7 @@ def _point(real: Real, side: int, backend: Backend, settings: Settings) -> Workl
         fields[index] = body.gravity(point)
 
     def check(rounds: int) -> None:
-        rows = [np.column_stack([f.potential, f.acceleration, f.tensor]) for f in fields.values()]
+        rows = [np.column_stack(field) for field in fields.values()]
         _check_field(np.concatenate(rows), points[list(fields)], real)
 
     return Workload(whole_call(call), 1, fields.clear, check, details={"faces": 12 * side**2})
