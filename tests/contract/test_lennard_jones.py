@@ -107,6 +107,14 @@ def test_all_pairs_without_a_cutoff_in_whole_and_partial_tiles(system, count):
         assert_right(system(jittered((7, 7, 7))[:count]))
 
 
+def test_all_pairs_in_the_tiles_of_large_systems(gpu_api):
+    positions = jittered((13, 13, 13))
+    with mock.patch.object(
+        all_pairs, "_shape", return_value=all_pairs._LARGE_SHAPES[gpu_api.dialect]
+    ):
+        assert_right(LennardJones(positions, dtype="float32", backend=gpu_api), tolerance=1e-5)
+
+
 def test_trajectories_agree_with_velocity_verlet_in_any_units(system):
     sigma, epsilon, mass, dt = 3.4e-10, 1.65e-21, 6.6e-26, 1e-14
     x, v = jittered((3, 3, 3)) * sigma, thermal_velocities(27) * 100
@@ -217,6 +225,12 @@ def test_one_crowd_in_a_thin_gas(system, method):
     md = system(positions, cutoff=9.0, method=method)
     md.step(2, 0.001)
     assert_right(md, cutoff=9.0)
+
+
+@pytest.mark.parametrize("method", ["cells", "verlet"])
+def test_a_long_cutoff_in_a_liquid(system, method):
+    box = np.array([14, 8, 8]) * 1.15
+    assert_right(system(jittered((14, 8, 8)), None, box, 4.2, method), box, 4.2)
 
 
 def test_a_run_repeats_exactly_however_it_is_divided(gpu_api):

@@ -52,7 +52,7 @@ def test_half_the_tiles_are_invalid(gpu_api):
         (ALL_PAIRS, "all_pairs.c", "(LOCAL_ID + turn) %", "(LOCAL_ID + turn / 2) %"),
         (MELT, "forces.c", "positions, next.w)", "positions, next.z)"),
         (MELT, "state.c", "status[STALE] = 1", "status[STALE] = 0"),
-        (SPARSE, "walk.h", "y < ys.length", "y < 1"),
+        (SPARSE, "walk.h", "y < search.ys.length", "y < 1"),
     ],
 )
 def test_a_wrong_index_or_a_stale_list_is_invalid(gpu_api, case, file, old, new):

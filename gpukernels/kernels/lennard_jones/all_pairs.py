@@ -22,6 +22,10 @@ class Shape:
         return self.group_size * self.items
 
 
+# The compilers differ in how much unrolling they can hold in registers.
+_LARGE_SHAPES = {"cuda": Shape(64, 16, 4), "opencl": Shape(128, 8, 8), "vulkan": Shape(128, 8, 2)}
+
+
 def _shape(atoms: Atoms) -> Shape:
     """Large tiles spend least on shared memory, if there are enough of them to fill the device."""
     system = atoms.system
@@ -29,7 +33,7 @@ def _shape(atoms: Atoms) -> Shape:
         return Shape(32, 2, 2)
     if system.count < 40_000 or system.real.nbytes == 8:
         return Shape(64, 4, 4)
-    return Shape(128, 8, 4)
+    return _LARGE_SHAPES[atoms.backend.dialect]
 
 
 class AllPairs:

@@ -39,8 +39,8 @@ def system_defines(system: System) -> Defines:
     return {
         "REAL": real.c_type,
         "REAL4": f"{real.c_type}4",
+        "REAL_BYTES": real.nbytes,
         "EPSILON": f"{real.epsilon}f",
-        "FAR": "1e30f" if real is FP32 else "((double)1e38f * 1e38f * 1e38f * 1e38f * 1e38f)",
         "FARTHEST": f"{FARTHEST:e}f",
         "PERIODIC": int(system.box is not None),
         "CUTOFF": int(system.cutoff is not None),

@@ -164,7 +164,8 @@ class LennardJones:
         return self._sums
 
     def _in_units(self, values: Array, unit: float) -> Array:
-        return (values * np.float64(unit)).astype(self._system.real.scalar, copy=False)
+        scaled = values if unit == 1 else values * np.float64(unit)
+        return scaled.astype(self._system.real.scalar, copy=False)
 
     def _coincidence(self, positions: Array, atom: int) -> str:
         apart = nearest_image(positions - positions[atom], self._system.box)

@@ -9,11 +9,8 @@ from gpukernels.backends.base import Array
 from gpukernels.kernels.lennard_jones.system import System
 from gpukernels.kernels.reals import Real
 
-_SAMPLE = 2048
+_SAMPLE = 1024
 _CELLS_PER_ATOM = 2
-# Cell widths in search radii. Thin slices along x cost nothing, since a row is searched as one
-# run. Where atoms are few, looking up rows is the whole cost, and wide cells mean fewer of them.
-_DENSE_WIDTHS, _SPARSE_WIDTHS = (0.25, 1.0, 1.0), (4.0, 4.0, 4.0)
 _MOST_CELLS_IN_A_BOX = 1e8
 
 
@@ -40,8 +37,11 @@ def plan_grid(system: System, positions: Array) -> Grid:
     """At most two cells an atom, however far apart the atoms lie."""
     radius = search_radius(system)
     sample = positions[np.random.default_rng(0).integers(len(positions), size=_SAMPLE)]
-    dense = _crowding(sample, system.count, radius) > 0.5
-    widths = radius * np.array(_DENSE_WIDTHS if dense else _SPARSE_WIDTHS)
+    # A cell holds an atom or two. Dense matter gets thin slices along x, which cost nothing since a
+    # row is searched as one run. Where atoms are few, wide cells save looking up rows.
+    volume = max(1.5 / max(_crowding(sample, system.count, radius), 1.5 / 64), 1 / 8)
+    dense = volume <= 1
+    widths = radius * np.array((volume, 1, 1) if dense else [math.cbrt(volume)] * 3)
     budget = _CELLS_PER_ATOM * system.count
     if system.box is None:
         # Outliers are left to fold back onto the bulk.

@@ -8,7 +8,9 @@ from gpukernels.backends.base import Argument, Buffer, Kernel, Step
 from gpukernels.kernels.lennard_jones.atoms import GROUP_SIZE, Atoms, Status
 from gpukernels.kernels.scan import scan_steps
 
-_FORCE_GROUP_SIZE, _BUILD_GROUP_SIZE, _BUILD_BATCH = 256, 128, 4
+_FORCE_GROUP_SIZE, _BUILD_GROUP_SIZE = 256, 128
+# Candidates loaded at once. More masks held would take the cache's share of shared memory.
+_CELL_BATCH, _BUILD_BATCH, _HELD = 4, 8, 12
 _MOST_STRIDING_THREADS = 1 << 19
 _BLOCK_BYTES, _BLOCK_STRIDE, _MOST_BLOCKS = 16, 32, 2**31
 
@@ -46,7 +48,7 @@ class Neighbours:
             ),
         ]
         if self._lists:
-            defines = {"BATCH": _BUILD_BATCH, **self._walk_defines(trim=True)}
+            defines = {"BATCH": _BUILD_BATCH, "HELD": _HELD, **self._walk_defines(trim=True)}
             build = atoms.kernel("build_lists", "build_lists", _BUILD_GROUP_SIZE, **defines)
             inputs = space, status, self._starts, state.positions
             steps.append(self._striding(build, _BUILD_GROUP_SIZE, *inputs, *self._list_arguments()))
@@ -54,7 +56,11 @@ class Neighbours:
 
     def interact(self, totals: Buffer, energy: bool = False) -> list[Step]:
         atoms = self._atoms
-        defines = {"ENERGY": int(energy), **self._walk_defines(trim=not self._lists)}
+        defines = {
+            "ENERGY": int(energy),
+            "BATCH": 1 if self._lists else _CELL_BATCH,
+            **self._walk_defines(trim=not self._lists),
+        }
         kernel = atoms.kernel("forces", "near_forces", _FORCE_GROUP_SIZE, **defines)
         starts = self._starts if self._lists else self._sums
         inputs = atoms.space, atoms.status, starts, atoms.state.positions, atoms.anchors

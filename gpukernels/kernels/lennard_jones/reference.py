@@ -95,17 +95,17 @@ class ReferenceEngine:
         self._positions, self._velocities, self._sums = self._saved[name]
 
     def positions(self) -> Array:
-        return nearest_image(self._positions, self._system.box)
+        return nearest_image(self._positions, self._system.box).copy()
 
     def laps(self) -> Array:
         box = self._system.box
         return np.zeros_like(self._positions) if box is None else np.rint(self._positions / box)
 
     def velocities(self) -> Array:
-        return self._velocities
+        return self._velocities.copy()
 
     def forces(self) -> Array:
-        return self._sums.forces
+        return self._sums.forces.copy()
 
     def energy_and_virial(self) -> tuple[float, float]:
         return float(self._sums.energy.sum()), float(self._sums.virial.sum())

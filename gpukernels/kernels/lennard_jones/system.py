@@ -41,7 +41,7 @@ def force_limit(dt: float) -> float:
 
 
 class Engine(Protocol):
-    """Arrays have a row of three for each atom, in the order given."""
+    """Arrays are fresh, and have a row of three for each atom, in the order given."""
 
     @property
     def rebuilds(self) -> int: ...

@@ -11,11 +11,6 @@
 
 #define TILE (GROUP_SIZE * ITEMS)
 
-FUNCTION REAL4 atom_or_padding(CONST_POINTER(REAL4) positions, uint i, uint count) {
-  if (i < count) return LOAD16(positions, i);
-  return NOWHERE;
-}
-
 KERNEL tile_pairs(IN(Space) spaces, IN(REAL4) positions, OUT(REAL4) partial, VALUE(uint) count,
                   VALUE(uint) tiles, VALUE(uint) first_diagonal) {
   SHARED REAL4 others[GROUP_SIZE * BATCH];
@@ -29,7 +24,7 @@ KERNEL tile_pairs(IN(Space) spaces, IN(REAL4) positions, OUT(REAL4) partial, VAL
   REAL4 atoms[ITEMS], sums[ITEMS];
   UNROLL
   for (uint item = 0; item < ITEMS; item++) {
-    atoms[item] = atom_or_padding(positions, own_tile * TILE + item * GROUP_SIZE + LOCAL_ID, count);
+    atoms[item] = LOAD16(positions, min(own_tile * TILE + item * GROUP_SIZE + LOCAL_ID, count));
     sums[item] = ZERO;
   }
 
@@ -38,7 +33,7 @@ KERNEL tile_pairs(IN(Space) spaces, IN(REAL4) positions, OUT(REAL4) partial, VAL
     UNROLL
     for (uint b = 0; b < BATCH; b++) {
       const uint slot = b * GROUP_SIZE + LOCAL_ID;
-      others[slot] = atom_or_padding(positions, other_tile * TILE + part + slot, count);
+      others[slot] = LOAD16(positions, min(other_tile * TILE + part + slot, count));
       reactions[slot] = ZERO;
     }
     BARRIER();

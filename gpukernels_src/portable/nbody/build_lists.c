@@ -1,25 +1,22 @@
 // Verlet lists from sorted atoms. A list that does not fit keeps its true length, by which the
 // force kernel knows to search the cells for that atom instead.
-// Shape: threads stride over the atoms. Candidates are tested into a bit mask without a branch,
-// and neighbours are gathered in registers, to be stored four at a time.
+// Shape: threads stride over the atoms. Candidates are tested into bit masks without a branch. Up
+// to HELD masks wait in shared memory, so that threads then write their lists side by side.
 // Work: about three candidates are tested for each neighbour.
 
 #include "portable/nbody/space.h"
 #include "portable/nbody/grid.h"
 #include "portable/nbody/lists.h"
+#include "portable/nbody/walk.h"
 
-STRUCT(Visitor) {
-  Space space;
-  CONST_POINTER(REAL4) positions;
+STRUCT(List) {
   POINTER(uint4) blocks;
   uint room;
-  REAL4 atom;
-  uint self;
   uint length;
   uint4 block;
 };
 
-FUNCTION Visitor append(Visitor list, uint j) {
+FUNCTION List append(List list, uint j) {
   list.block = MAKE(uint4, list.block.y, list.block.z, list.block.w, j);
   list.length++;
   if (list.length % 4 == 0 && list.length <= list.room)
@@ -27,51 +24,67 @@ FUNCTION Visitor append(Visitor list, uint j) {
   return list;
 }
 
-// Reads up to BATCH atoms past `last`; the array is padded for that.
-FUNCTION Visitor visit(Visitor list, uint first, uint last) {
-  const REAL reach_squared = list.space.reach * list.space.reach;
+// A bit for each of up to 32 `others` that is within reach. Reads on to a whole BATCH.
+FUNCTION uint within_reach(Space space, REAL4 atom, CONST_POINTER(REAL4) others, uint candidates) {
+  uint near = 0;
   NO_UNROLL
-  for (; first < last; first += 32) {
-    const uint candidates = min(last - first, 32u);
-    CONST_POINTER(REAL4) others = list.positions + first;
-    uint near = 0;
-    NO_UNROLL
-    for (uint done = 0; done < candidates; done += BATCH) {
-      uint bits = 0;
-      UNROLL
-      for (uint b = 0; b < BATCH; b++) {
-        const REAL4 other = LOAD16(others + done, b);
-        if (separation(list.space, list.atom, other).w < reach_squared) bits |= 1u << b;
-      }
-      near |= bits << done;
+  for (uint done = 0; done < candidates; done += BATCH) {
+    uint bits = 0;
+    UNROLL
+    for (uint b = 0; b < BATCH; b++) {
+      const REAL4 other = LOAD16(others + done, b);
+      if (separation(space, atom, other).w < space.reach * space.reach) bits |= 1u << b;
     }
-    near &= 0xFFFFFFFFu >> (32 - candidates);
-    if (list.self - first < 32) near &= ~(1u << (list.self - first));
-    NO_UNROLL
-    for (; near != 0; near &= near - 1)
-      list = append(list, first + LOWEST_BIT(near));
+    near |= bits << done;
   }
-  return list;
+  return near & (0xFFFFFFFFu >> (32 - candidates));
 }
-
-#include "portable/nbody/walk.h"
 
 KERNEL build_lists(IN(Space) spaces, OUT(uint) status, IN(uint) starts, IN(REAL4) positions,
                    OUT(uint4) blocks, OUT(uint) lengths, VALUE(uint) capacity, VALUE(uint) count,
                    VALUE(uint) threads) {
+  // The first candidate and the mask. Each thread has a column of its own.
+  SHARED uint2 held[HELD * GROUP_SIZE];
   if (status[STALE] == 0) return;
+  const Space space = spaces[0];
   NO_UNROLL
   for (uint i = GLOBAL_ID; i < count; i += threads) {
-    Visitor list;
-    list.space = spaces[0];
-    list.positions = positions;
+    const REAL4 atom = LOAD16(positions, i);
+    List list;
     list.blocks = blocks + first_block(i, capacity);
     list.room = 4 * capacity;
-    list.atom = LOAD16(positions, i);
-    list.self = i;
     list.length = 0;
     list.block = MAKE(uint4, 0, 0, 0, 0);
-    list = walk(list.space, starts, list.atom, list);
+
+    uint end = LOCAL_ID;
+    const Search search = search_around(space, atom);
+    FOR_EACH_RUN(run, space, search) {
+      const uint last = starts[run.last];
+      NO_UNROLL
+      for (uint first = starts[run.first]; first < last; first += 32) {
+        uint near = within_reach(space, atom, positions + first, min(last - first, 32u));
+        if (i - first < 32) near &= ~(1u << (i - first));
+        if (near != 0 && end < HELD * GROUP_SIZE) {
+          held[end] = MAKE(uint2, first, near);
+          end += GROUP_SIZE;
+        } else {
+          NO_UNROLL
+          for (; near != 0; near &= near - 1)
+            list = append(list, first + LOWEST_BIT(near));
+        }
+      }
+    }
+
+    uint2 found = MAKE(uint2, 0, 0);
+    NO_UNROLL
+    for (uint next = LOCAL_ID; found.y != 0 || next < end; found.y &= found.y - 1) {
+      if (found.y == 0) {
+        found = held[next];
+        next += GROUP_SIZE;
+      }
+      list = append(list, found.x + LOWEST_BIT(found.y));
+    }
+
     lengths[i] = list.length;
     if (list.length > list.room) ATOMIC_MAX(status[LONGEST_LIST], list.length);
     while (list.length % 4 != 0)

@@ -7,39 +7,43 @@
 #include "portable/nbody/grid.h"
 #include "portable/nbody/lists.h"
 #include "portable/nbody/pair.h"
-
-STRUCT(Visitor) {
-  Space space;
-  CONST_POINTER(REAL4) positions;
-  REAL4 atom;
-  uint self;
-  REAL4 sum;
-};
-
-FUNCTION Visitor visit(Visitor own, uint first, uint last) {
-  for (uint j = first; j < last; j++) {
-    const REAL4 other = LOAD16(own.positions, j);
-    own.sum = plus_action(own.sum, pair_term(own.space, own.atom, other, j != own.self));
-  }
-  return own;
-}
-
 #include "portable/nbody/walk.h"
 
-FUNCTION REAL4 sum_over_list(Visitor own, CONST_POINTER(uint4) blocks, uint length) {
+// Reads on to a whole BATCH past each run; the array is padded for that.
+FUNCTION REAL4 sum_over_cells(Space space, CONST_POINTER(uint) starts,
+                              CONST_POINTER(REAL4) positions, uint i, REAL4 atom, REAL4 centre) {
+  REAL4 sum = ZERO;
+  const Search search = search_around(space, centre);
+  FOR_EACH_RUN(run, space, search) {
+    const uint last = starts[run.last];
+    NO_UNROLL
+    for (uint j = starts[run.first]; j < last; j += BATCH) {
+      UNROLL
+      for (uint b = 0; b < BATCH; b++) {
+        const REAL4 other = LOAD16(positions + j, b);
+        sum = plus_action(sum, pair_term(space, atom, other, j + b < last && j + b != i));
+      }
+    }
+  }
+  return sum;
+}
+
+FUNCTION REAL4 sum_over_list(Space space, CONST_POINTER(uint4) blocks, uint length,
+                             CONST_POINTER(REAL4) positions, REAL4 atom) {
+  REAL4 sum = ZERO;
   uint4 next = LOAD16(blocks, 0);
   NO_UNROLL
   for (uint done = 0; done < length; done += 4) {
-    const REAL4 a = LOAD16(own.positions, next.x), b = LOAD16(own.positions, next.y),
-                c = LOAD16(own.positions, next.z), d = LOAD16(own.positions, next.w);
+    const REAL4 a = LOAD16(positions, next.x), b = LOAD16(positions, next.y),
+                c = LOAD16(positions, next.z), d = LOAD16(positions, next.w);
     blocks = blocks + BLOCK_STRIDE;
     if (done + 4 < length) next = LOAD16(blocks, 0);
-    own.sum = plus_action(own.sum, pair_term(own.space, own.atom, a, true));
-    own.sum = plus_action(own.sum, pair_term(own.space, own.atom, b, true));
-    own.sum = plus_action(own.sum, pair_term(own.space, own.atom, c, true));
-    own.sum = plus_action(own.sum, pair_term(own.space, own.atom, d, true));
+    sum = plus_action(sum, pair_term(space, atom, a, true));
+    sum = plus_action(sum, pair_term(space, atom, b, true));
+    sum = plus_action(sum, pair_term(space, atom, c, true));
+    sum = plus_action(sum, pair_term(space, atom, d, true));
   }
-  return own.sum;
+  return sum;
 }
 
 // No other thread of the force kernel reads these words, so one of them can prepare the next step.
@@ -56,24 +60,21 @@ KERNEL near_forces(IN(Space) spaces, OUT(uint) status, IN(uint) starts, IN(REAL4
                    VALUE(uint) capacity, VALUE(uint) count) {
   const uint i = GLOBAL_ID;
   if (i >= count) return;
-  Visitor own;
-  own.space = spaces[0];
-  own.positions = positions;
-  own.atom = LOAD16(positions, i);
-  own.self = i;
-  own.sum = ZERO;
+  const Space space = spaces[0];
+  const REAL4 atom = LOAD16(positions, i);
+  REAL4 sum;
 #if LISTS
   const uint length = lengths[i];
   if (length <= 4 * capacity) {
-    own.sum = sum_over_list(own, blocks + first_block(i, capacity), length);
+    sum = sum_over_list(space, blocks + first_block(i, capacity), length, positions, atom);
   } else {
     // The cells are as old as the lists, so the search starts from where the atom was then.
-    own = walk(own.space, starts, LOAD16(anchors, i), own);
+    sum = sum_over_cells(space, starts, positions, i, atom, LOAD16(anchors, i));
   }
 #else
-  own = walk(own.space, starts, own.atom, own);
+  sum = sum_over_cells(space, starts, positions, i, atom, atom);
 #endif
-  STORE16(totals, i, finished(own.sum));
+  STORE16(totals, i, finished(sum));
   report_cut_loops(status);
-  if (ENERGY == 0 && i == 0) close_step(status, own.space.rebuild_every);
+  if (ENERGY == 0 && i == 0) close_step(status, space.rebuild_every);
 }

@@ -1,13 +1,23 @@
 // The pair potential. Sums are kept without their constant factor, which `finished` applies.
 // With ENERGY, a sum holds an atom's share of the energy in x and of the virial in y.
 
+FUNCTION REAL inverse_of(REAL squared) {
+#if defined(DIALECT_VULKAN) && REAL_BYTES == 4
+  // NVIDIA's driver has no quick division, and is a quarter faster this way.
+  const REAL root = RSQRT(squared);
+  return root * root;
+#else
+  return RECIPROCAL(squared);
+#endif
+}
+
 // What one pair adds to its first atom: (x, y, z) times w.
 FUNCTION REAL4 pair_term(Space space, REAL4 atom, REAL4 other, bool counts) {
   const REAL4 apart = separation(space, atom, other);
 #if CUTOFF
   counts = counts && apart.w < space.cutoff_squared;
 #endif
-  const REAL inverse2 = RECIPROCAL(apart.w), inverse4 = inverse2 * inverse2;
+  const REAL inverse2 = inverse_of(apart.w), inverse4 = inverse2 * inverse2;
   const REAL repulsion = FMA(inverse4, inverse2, (REAL)(-0.5f));
 #if ENERGY
   const REAL inverse6 = inverse4 * inverse2;

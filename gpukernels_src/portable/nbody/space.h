@@ -1,6 +1,7 @@
 // What all Lennard-Jones kernels share. Sigma, epsilon and the mass are 1.
 // Atoms are REAL4 whose w is unused. A PERIODIC box is centred on the origin, where floats are
-// densest, and atoms stay inside it.
+// densest, and atoms stay inside it. After the last atom comes padding, so far away that its force
+// on any atom is zero.
 
 // One axis of the cell grid. Coordinates without end are folded onto `cells` cells, so the table
 // stays small however empty space is; distant atoms that share a cell fail the distance test.
@@ -32,8 +33,6 @@ STRUCT(Space) {
 #define NOBODY 0xFFFFFFFFu
 
 #define ZERO MAKE(REAL4, 0, 0, 0, 0)
-// Padding lies here. Its squared distance from any atom is infinite, and so its force is zero.
-#define NOWHERE MAKE(REAL4, FAR, FAR, FAR, 0)
 
 FUNCTION REAL offset_along(REAL from, REAL to, REAL side) {
   const REAL offset = to - from;

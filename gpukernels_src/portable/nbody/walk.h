@@ -1,5 +1,4 @@
-// The search for an atom's neighbours. The including file defines a struct Visitor, and
-// `visit(visitor, first, last)` for a run of atoms. Every atom within reach is in exactly one run.
+// The search for an atom's neighbours, in runs of sorted atoms.
 
 // The cells that an interval touches along one axis, each once.
 STRUCT(Span) {
@@ -32,40 +31,67 @@ FUNCTION REAL gap_squared(REAL centre, Span span, int step, Axis axis) {
   return span.unique && gap > 0 && ABS(at) < 1e6f ? gap * gap : 0;
 }
 
-FUNCTION Visitor walk(Space space, CONST_POINTER(uint) starts, REAL4 centre, Visitor visitor) {
-  const Span xs = span_around(centre.x, space.reach, space.x);
-  const Span ys = span_around(centre.y, space.reach, space.y);
-  const Span zs = span_around(centre.z, space.reach, space.z);
-  NO_UNROLL
-  for (int z = 0; z < zs.length; z++) {
-    const REAL slice = space.reach * space.reach - gap_squared(centre.z, zs, z, space.z);
-    NO_UNROLL
-    for (int y = 0; y < ys.length; y++) {
-      int from = 0, to = xs.length;
-#if TRIM
-      // Only the chord that the sphere cuts from this row can hold neighbours.
-      const REAL chord_squared = slice - gap_squared(centre.y, ys, y, space.y);
-      if (chord_squared < 0) continue;
-      if (xs.unique) {
-        const REAL chord = sqrt(chord_squared);
-        from = max(unfolded_cell(centre.x - chord, space.x) - xs.first, 0);
-        to = min(unfolded_cell(centre.x + chord, space.x) - xs.first + 1, to);
-      }
-#endif
-      const int row = row_start(space, cell_in(ys, y, space.y), cell_in(zs, z, space.z));
-      int cell = cell_in(xs, from, space.x), left = to - from;
-      // A second run follows where the first meets the end of the row.
-      NO_UNROLL
-      while (left > 0) {
-        const int cells = min(left, space.x.cells - cell);
-        visitor = visit(visitor, starts[row + cell], starts[row + cell + cells]);
-        left -= cells;
-        cell = 0;
-      }
-    }
-  }
-  return visitor;
+STRUCT(Search) {
+  REAL4 centre;
+  Span xs;
+  Span ys;
+  Span zs;
+};
+
+FUNCTION Search search_around(Space space, REAL4 centre) {
+  Search search;
+  search.centre = centre;
+  search.xs = span_around(centre.x, space.reach, space.x);
+  search.ys = span_around(centre.y, space.reach, space.y);
+  search.zs = span_around(centre.z, space.reach, space.z);
+  return search;
 }
+
+// The cells from `first` up to `last`, in the row that begins at cell `row`. Where they meet its
+// end, `wrapped` more follow from its beginning.
+STRUCT(Run) {
+  int row;
+  int first;
+  int last;
+  int wrapped;
+};
+
+FUNCTION Run first_run(Space space, Search search, int y, int z) {
+  int from = 0, to = search.xs.length;
+#if TRIM
+  // Only the chord that the sphere cuts from this row can hold neighbours.
+  const REAL chord_squared = space.reach * space.reach -
+                             gap_squared(search.centre.z, search.zs, z, space.z) -
+                             gap_squared(search.centre.y, search.ys, y, space.y);
+  if (chord_squared < 0) {
+    to = 0;
+  } else if (search.xs.unique) {
+    const REAL chord = sqrt(chord_squared);
+    from = max(unfolded_cell(search.centre.x - chord, space.x) - search.xs.first, 0);
+    to = min(unfolded_cell(search.centre.x + chord, space.x) - search.xs.first + 1, to);
+  }
+#endif
+  const int cell = cell_in(search.xs, from, space.x), cells = min(to - from, space.x.cells - cell);
+  Run run;
+  run.row = row_start(space, cell_in(search.ys, y, space.y), cell_in(search.zs, z, space.z));
+  run.first = run.row + cell;
+  run.last = run.first + cells;
+  run.wrapped = to - from - cells;
+  return run;
+}
+
+FUNCTION Run next_run(Run run) {
+  run.first = run.row;
+  run.last = run.row + run.wrapped;
+  run.wrapped = 0;
+  return run;
+}
+
+// Every atom within reach of the centre is in exactly one run.
+#define FOR_EACH_RUN(run, space, search)       \
+  for (int z = 0; z < search.zs.length; z++)   \
+    for (int y = 0; y < search.ys.length; y++) \
+      for (Run run = first_run(space, search, y, z); run.first < run.last; run = next_run(run))
 
 // Mesa's CPU driver ends all loops of a thread after 65,535 iterations, which would drop pairs.
 // A loop that the compiler cannot see through finds out whether that has happened.
