@@ -257,18 +257,21 @@ def test_progress_counts_up_to_the_end(system):
     assert seen[-1] == (40, 40)
 
 
-def test_an_interrupted_run_keeps_whole_steps(system):
-    md, twin = (system(jittered((3, 3, 3))) for _ in range(2))
+@pytest.mark.parametrize("launches", [2, 4])
+def test_a_run_interrupted_within_a_step_keeps_whole_steps(gpu_api, launches):
+    md, twin = (melt(LennardJones, 3, method="cells", backend=gpu_api) for _ in range(2))
     advance, seen = md.engine.advance, []
 
     def interrupted(steps, dt):
-        advance(steps, dt)
         if seen:
+            gpu_api.run(md.engine.launches(steps, dt)[:launches])
             raise KeyboardInterrupt
+        advance(steps, dt)
 
     with mock.patch.object(md.engine, "advance", interrupted), pytest.raises(KeyboardInterrupt):
         md.step(50, progress=lambda done, total: seen.append(done))
-    twin.step(seen[-1])
+    md.step(5)
+    twin.step(seen[-1] + 5)
     np.testing.assert_array_equal(md.positions, twin.positions)
 
 

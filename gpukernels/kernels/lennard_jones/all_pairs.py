@@ -46,6 +46,9 @@ class AllPairs:
         vectors = 2 * self._per_launch * self._tiles * self._shape.tile
         self._partial = atoms.backend.allocate(4 * atoms.system.real.nbytes * vectors)
 
+    def reset(self) -> None:
+        """Nothing is carried from one step to the next."""
+
     def search(self) -> list[Step]:
         return []
 

@@ -55,7 +55,7 @@ class Atoms:
         self.backend, self.system, self.grid = backend, system, grid
         self.count = np.uint32(system.count)
         self.space = backend.to_device(space_record(system, grid))
-        self.status = backend.to_device(np.array([1, 0, 0, 0, NOBODY, 0], np.uint32))
+        self.status = backend.to_device(np.array([0, 0, 0, 0, NOBODY, 0], np.uint32))
         self.state, self.spare = self.new_state(), self.new_state()
         self.forces = self.new_vectors()
         # Where each atom was when the lists were built.

@@ -71,7 +71,8 @@ class DeviceEngine:
     def restore(self, name: str) -> None:
         self.backend.run([self.atoms.each("copy_atoms", *self._saved[name], *self.atoms.state)])
         self.atoms.set_status(Status.RUNAWAY, NOBODY)
-        self.atoms.set_status(Status.STALE, 1)
+        self._method.reset()
+        self._record()
         self._refresh()
 
     def positions(self) -> Array:

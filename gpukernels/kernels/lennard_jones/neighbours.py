@@ -23,13 +23,19 @@ class Neighbours:
         self._atoms, self._lists = atoms, atoms.system.method == "verlet"
         # One more than the cells, to hold the end of the last.
         self._entries = math.prod(atoms.grid.cells) + 1
-        self._counts = backend.to_device(np.zeros(self._entries, np.uint32))
+        self._counts = backend.allocate(4 * self._entries)
         self._sums = backend.allocate(self._counts.nbytes)
         self._starts = backend.allocate(self._counts.nbytes if self._lists else 0)
         self._tickets = backend.allocate(8 * count)
         self._lengths = backend.allocate(4 * count if self._lists else 0)
         self._capacity = 0
         self._blocks = backend.allocate(_BLOCK_BYTES * _BLOCK_STRIDE)
+        self.reset()
+
+    def reset(self) -> None:
+        """A whole search leaves the counts at zero, but an interrupted one does not."""
+        self._atoms.backend.upload(self._counts, np.zeros(self._entries, np.uint32))
+        self._atoms.set_status(Status.STALE, 1)
 
     def search(self) -> list[Step]:
         """With lists, these do nothing unless the status says that the lists are stale."""
