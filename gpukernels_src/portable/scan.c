@@ -3,9 +3,9 @@
 // next adds up the totals before its own tile, so no group ever waits for another.
 // Work: count values are read twice and written once.
 
+#include "portable/group_scan.h"
+
 #define TILE (GROUP_SIZE * ITEMS)
-// Threads are summed in rows, which takes two barriers where a tree would take eight.
-#define ROW 16
 
 KERNEL total_tiles(IN(uint) values, OUT(uint) totals, VALUE(uint) count) {
   SHARED uint total;
@@ -24,8 +24,6 @@ KERNEL total_tiles(IN(uint) values, OUT(uint) totals, VALUE(uint) count) {
 
 // With TOTALS_SCANNED, `totals` already holds the sum before each tile.
 KERNEL scan_tiles(IN(uint) values, IN(uint) totals, OUT(uint) sums, VALUE(uint) count) {
-  SHARED uint thread_sums[GROUP_SIZE];
-  SHARED uint row_sums[GROUP_SIZE / ROW];
   SHARED uint before_tile;
   if (LOCAL_ID == 0) before_tile = TOTALS_SCANNED != 0 ? totals[GROUP_ID] : 0;
   const uint first = GLOBAL_ID * ITEMS;
@@ -36,24 +34,15 @@ KERNEL scan_tiles(IN(uint) values, IN(uint) totals, OUT(uint) sums, VALUE(uint) 
     held[item] = sum;
     if (first + item < count) sum += values[first + item];
   }
-  thread_sums[LOCAL_ID] = sum;
-  BARRIER();
-
 #if !TOTALS_SCANNED
   uint earlier = 0;
   for (uint tile = LOCAL_ID; tile < GROUP_ID; tile += GROUP_SIZE)
     earlier += totals[tile];
+  BARRIER();
   ATOMIC_ADD(before_tile, earlier);
 #endif
-  uint before = 0;
-  for (uint other = LOCAL_ID / ROW * ROW; other < LOCAL_ID; other++)
-    before += thread_sums[other];
-  if (LOCAL_ID % ROW == ROW - 1) row_sums[LOCAL_ID / ROW] = before + sum;
-  BARRIER();
-
+  SUM_BEFORE(before, sum);
   before += before_tile;
-  for (uint row = 0; row < LOCAL_ID / ROW; row++)
-    before += row_sums[row];
   UNROLL
   for (uint item = 0; item < ITEMS; item++) {
     if (first + item < count) sums[first + item] = before + held[item];

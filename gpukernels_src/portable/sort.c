@@ -4,6 +4,7 @@
 // Work: a pass reads the keys twice and the values once, and writes both once.
 
 #include "portable/bits.h"
+#include "portable/group_scan.h"
 
 #define DIGITS GROUP_SIZE
 #define TILE (GROUP_SIZE * ITEMS)
@@ -11,6 +12,9 @@
 // A team is as many threads as a mask has bits. It need not be a subgroup.
 #define TEAM 32
 #define TEAMS (GROUP_SIZE / TEAM)
+#if ITEMS != TEAMS
+#error The words for each team and digit also hold the tile, so they must be as many.
+#endif
 
 KERNEL count_digits(IN(uint) keys, OUT(uint) counts, VALUE(uint) count, VALUE(uint) tiles,
                     VALUE(uint) shift) {
@@ -44,7 +48,7 @@ KERNEL scatter(IN(uint) keys, IN(uint) values, IN(uint) starts, OUT(uint) moved_
     if (i < count) held[item] = keys[i];
     if (i < count && numbering == 0) carried[item] = values[i];
   }
-  uint start = starts[LOCAL_ID * tiles + GROUP_ID];
+  const uint start = starts[LOCAL_ID * tiles + GROUP_ID];
   UNROLL
   for (uint other = 0; other < TEAMS; other++) {
     holders[other * DIGITS + LOCAL_ID] = 0;
@@ -67,19 +71,38 @@ KERNEL scatter(IN(uint) keys, IN(uint) values, IN(uint) starts, OUT(uint) moved_
     }
   }
   BARRIER();
+  uint total = 0;
+  UNROLL
+  for (uint other = 0; other < TEAMS; other++)
+    total += seen[other * DIGITS + LOCAL_ID];
+  SUM_BEFORE(place, total);
+  SHARED uint to_output[DIGITS];
+  to_output[LOCAL_ID] = start - place;
   UNROLL
   for (uint other = 0; other < TEAMS; other++) {
     const uint share = seen[other * DIGITS + LOCAL_ID];
-    seen[other * DIGITS + LOCAL_ID] = start;
-    start += share;
+    seen[other * DIGITS + LOCAL_ID] = place;
+    place += share;
+  }
+  BARRIER();
+
+  // The tile is sorted in shared memory first, so that neighbouring threads store neighbours.
+  UNROLL
+  for (uint item = 0; item < ITEMS; item++)
+    rank[item] += seen[team * DIGITS + DIGIT(held[item])];
+  BARRIER();
+  UNROLL
+  for (uint item = 0; item < ITEMS; item++) {
+    holders[rank[item]] = held[item];
+    seen[rank[item]] = carried[item];
   }
   BARRIER();
   UNROLL
   for (uint item = 0; item < ITEMS; item++) {
-    if (first + item * TEAM < count) {
-      const uint place = seen[team * DIGITS + DIGIT(held[item])] + rank[item];
-      moved_keys[place] = held[item];
-      moved_values[place] = carried[item];
+    const uint i = item * GROUP_SIZE + LOCAL_ID, key = holders[i];
+    if (GROUP_ID * TILE + i < count) {
+      moved_keys[to_output[DIGIT(key)] + i] = key;
+      moved_values[to_output[DIGIT(key)] + i] = seen[i];
     }
   }
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpukernels.backends.base import Array, Buffer, Call, Step
 from gpukernels.backends.vulkan.api import ffi, raw_function, vk
@@ -18,19 +19,31 @@ _INSTANCE = np.dtype(
     ]
 )
 _VISIBLE_TO_ALL_RAYS = 0xFF << 24
+_BOTTOM = vk.VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR
 
 
 class AccelerationStructure:
-    """Allocated when made; `build()` is the step that fills it. It keeps its `inputs` alive."""
+    """Allocated when made; `build()` is the step that fills it.
+
+    `source` holds its vertices, boxes or instances. It keeps that and `others` alive.
+    """
 
     def __init__(
-        self, backend: VulkanBackend, level: int, geometry: Any, count: int, inputs: object
+        self,
+        backend: VulkanBackend,
+        level: int,
+        geometry: Any,
+        count: int,
+        source: Buffer,
+        others: object = None,
+        refittable: bool = False,
     ) -> None:
-        self._backend, self._count, self._inputs = backend, count, inputs
+        self._backend, self._count, self.source, self._others = backend, count, source, others
         device = backend.device
         self._request = vk.VkAccelerationStructureBuildGeometryInfoKHR(
             type=level,
-            flags=vk.VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_TRACE_BIT_KHR,
+            flags=vk.VK_BUILD_ACCELERATION_STRUCTURE_PREFER_FAST_TRACE_BIT_KHR
+            | (vk.VK_BUILD_ACCELERATION_STRUCTURE_ALLOW_UPDATE_BIT_KHR if refittable else 0),
             geometryCount=1,
             pGeometries=[geometry],
         )
@@ -52,10 +65,11 @@ class AccelerationStructure:
             vk.VkPhysicalDeviceAccelerationStructurePropertiesKHR()
         )
         alignment = limits.minAccelerationStructureScratchOffsetAlignment
-        self._scratch = backend.allocate(sizes.buildScratchSize + alignment)
+        scratch_bytes = max(sizes.buildScratchSize, sizes.updateScratchSize)
+        self._scratch = backend.allocate(scratch_bytes + alignment)
         scratch = self._scratch.handle.address
         self._request.scratchData.deviceAddress = scratch + -scratch % alignment
-        self._request.dstAccelerationStructure = handle
+        self._request.srcAccelerationStructure = self._request.dstAccelerationStructure = handle
         query = vk.VkAccelerationStructureDeviceAddressInfoKHR(accelerationStructure=handle)
         address_of = raw_function(device, "vkGetAccelerationStructureDeviceAddressKHR")
         self.address: int = address_of(device, ffi.addressof(query))
@@ -65,7 +79,15 @@ class AccelerationStructure:
         return Buffer(0, self)
 
     def build(self) -> Step:
+        return self._step(vk.VK_BUILD_ACCELERATION_STRUCTURE_MODE_BUILD_KHR)
+
+    def refit(self) -> Step:
+        """Follow a changed `source` in place. The structure must be `refittable`, and built."""
+        return self._step(vk.VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR)
+
+    def _step(self, mode: int) -> Step:
         def record() -> None:
+            self._request.mode = mode
             extent = ffi.new("VkAccelerationStructureBuildRangeInfoKHR*", [self._count])
             extents = ffi.new("VkAccelerationStructureBuildRangeInfoKHR*[]", [extent])
             raw_function(self._backend.device, "vkCmdBuildAccelerationStructuresKHR")(
@@ -83,32 +105,58 @@ def _build_input(backend: VulkanBackend, array: Array) -> Buffer:
     return buffer
 
 
-def triangle_structure(backend: VulkanBackend, triangles: Array) -> AccelerationStructure:
-    """A bottom level over opaque triangles, given as an (n, 3, 3) array of corners."""
-    corners = _build_input(backend, triangles.astype(np.float32))
-    geometry = vk.VkAccelerationStructureGeometryKHR(
-        geometryType=vk.VK_GEOMETRY_TYPE_TRIANGLES_KHR, flags=vk.VK_GEOMETRY_OPAQUE_BIT_KHR
-    )
+def _geometry(kind: int, opaque: bool) -> Any:
+    flags = vk.VK_GEOMETRY_OPAQUE_BIT_KHR if opaque else 0
+    return vk.VkAccelerationStructureGeometryKHR(geometryType=kind, flags=flags)
+
+
+def triangle_structure(
+    backend: VulkanBackend, vertices: Array, faces: Array, opaque: bool, refittable: bool = False
+) -> AccelerationStructure:
+    """A bottom level over rows of three indices into `vertices`."""
+    points = _build_input(backend, np.asarray(vertices, np.float32))
+    indices = _build_input(backend, np.asarray(faces, np.uint32))
+    geometry = _geometry(vk.VK_GEOMETRY_TYPE_TRIANGLES_KHR, opaque)
     geometry.geometry.triangles = vk.VkAccelerationStructureGeometryTrianglesDataKHR(
         vertexFormat=vk.VK_FORMAT_R32G32B32_SFLOAT,
         vertexStride=12,
-        maxVertex=3 * len(triangles) - 1,
-        indexType=vk.VK_INDEX_TYPE_NONE_KHR,
+        maxVertex=len(vertices) - 1,
+        indexType=vk.VK_INDEX_TYPE_UINT32,
     )
-    geometry.geometry.triangles.vertexData.deviceAddress = corners.handle.address
-    bottom = vk.VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR
-    return AccelerationStructure(backend, bottom, geometry, len(triangles), corners)
+    geometry.geometry.triangles.vertexData.deviceAddress = points.handle.address
+    geometry.geometry.triangles.indexData.deviceAddress = indices.handle.address
+    return AccelerationStructure(
+        backend, _BOTTOM, geometry, len(faces), points, indices, refittable
+    )
 
 
-def top_level(backend: VulkanBackend, bottom: AccelerationStructure) -> AccelerationStructure:
-    """A top level that holds `bottom` once, where it stands."""
-    instances = np.zeros(1, _INSTANCE)
+def box_structure(backend: VulkanBackend, corners: Array, opaque: bool) -> AccelerationStructure:
+    """A bottom level for intersection shaders, over each box's lowest and highest corner."""
+    boxes = _build_input(backend, np.asarray(corners, np.float32))
+    geometry = _geometry(vk.VK_GEOMETRY_TYPE_AABBS_KHR, opaque)
+    geometry.geometry.aabbs = vk.VkAccelerationStructureGeometryAabbsDataKHR(stride=24)
+    geometry.geometry.aabbs.data.deviceAddress = boxes.handle.address
+    return AccelerationStructure(backend, _BOTTOM, geometry, corners.size // 6, boxes)
+
+
+def instance_table(bottom: AccelerationStructure, offsets: Array, hit_groups: ArrayLike) -> Array:
+    """Copies of `bottom`, each moved by its row of `offsets`."""
+    instances = np.zeros(len(offsets), _INSTANCE)
     instances["transform"] = np.eye(3, 4)
+    instances["transform"][:, :, 3] = offsets
     instances["index_and_mask"] = _VISIBLE_TO_ALL_RAYS
+    instances["hit_group_and_flags"] = hit_groups
     instances["structure"] = bottom.address
-    table = _build_input(backend, instances)
-    geometry = vk.VkAccelerationStructureGeometryKHR(geometryType=vk.VK_GEOMETRY_TYPE_INSTANCES_KHR)
+    return instances
+
+
+def top_level(
+    backend: VulkanBackend, bottom: AccelerationStructure, offsets: Array, hit_groups: ArrayLike
+) -> AccelerationStructure:
+    """A top level over `instance_table` of the same arguments."""
+    table = _build_input(backend, instance_table(bottom, offsets, hit_groups))
+    geometry = _geometry(vk.VK_GEOMETRY_TYPE_INSTANCES_KHR, opaque=False)
     geometry.geometry.instances = vk.VkAccelerationStructureGeometryInstancesDataKHR()
     geometry.geometry.instances.data.deviceAddress = table.handle.address
     top = vk.VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR
-    return AccelerationStructure(backend, top, geometry, len(instances), (table, bottom))
+    return AccelerationStructure(backend, top, geometry, len(offsets), table, bottom)

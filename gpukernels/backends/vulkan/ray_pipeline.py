@@ -12,36 +12,56 @@ from gpukernels.backends.vulkan.api import ffi, vk
 from gpukernels.backends.vulkan.backend import VulkanBackend
 from gpukernels.backends.vulkan.memory import destroy_with
 
+_STAGES = {
+    "generate": ("generalShader", vk.VK_SHADER_STAGE_RAYGEN_BIT_KHR),
+    "miss": ("generalShader", vk.VK_SHADER_STAGE_MISS_BIT_KHR),
+    "closest_hit": ("closestHitShader", vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR),
+    "any_hit": ("anyHitShader", vk.VK_SHADER_STAGE_ANY_HIT_BIT_KHR),
+    "intersect": ("intersectionShader", vk.VK_SHADER_STAGE_INTERSECTION_BIT_KHR),
+}
 
-def _group(kind: int, **shaders: int) -> Any:
-    roles = ("generalShader", "closestHitShader", "anyHitShader", "intersectionShader")
-    unused = dict.fromkeys(roles, vk.VK_SHADER_UNUSED_KHR)
-    return vk.VkRayTracingShaderGroupCreateInfoKHR(type=kind, **(unused | shaders))
+
+def _group(first_stage: int, entries: Sequence[str]) -> Any:
+    shaders = {role: vk.VK_SHADER_UNUSED_KHR for role, _ in _STAGES.values()}
+    shaders |= {_STAGES[entry][0]: stage for stage, entry in enumerate(entries, first_stage)}
+    if "intersect" in entries:
+        kind = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_PROCEDURAL_HIT_GROUP_KHR
+    elif "closest_hit" in entries:
+        kind = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR
+    else:
+        kind = vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR
+    return vk.VkRayTracingShaderGroupCreateInfoKHR(type=kind, **shaders)
 
 
 class RayPipeline:
-    """Built from the entry points `generate`, `miss` and `closest_hit` of one source."""
+    """Built from the entry points `generate` and `miss` of one source, and its hit groups.
 
-    def __init__(self, backend: VulkanBackend, source: str, defines: Defines) -> None:
+    A hit group has the `hit_entries`: `closest_hit`, and perhaps `any_hit` or `intersect`. There is
+    one for each of `hit_defines`, which its shaders get on top of `defines`.
+    """
+
+    def __init__(
+        self,
+        backend: VulkanBackend,
+        source: str,
+        defines: Defines,
+        hit_entries: Sequence[str],
+        hit_defines: Sequence[Defines],
+    ) -> None:
         self._backend = backend
-        stages = {
-            "generate": vk.VK_SHADER_STAGE_RAYGEN_BIT_KHR,
-            "miss": vk.VK_SHADER_STAGE_MISS_BIT_KHR,
-            "closest_hit": vk.VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR,
-        }
-        groups = [
-            _group(vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR, generalShader=0),
-            _group(vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR, generalShader=1),
-            _group(vk.VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR, closestHitShader=2),
-        ]
+        wanted: list[tuple[Sequence[str], Defines]] = [(["generate"], defines), (["miss"], defines)]
+        wanted += [(hit_entries, {**defines, **own}) for own in hit_defines]
+        stages: list[Any] = []
+        groups = []
         with ExitStack() as modules:
+            for entries, their_defines in wanted:
+                groups.append(_group(len(stages), entries))
+                for entry in entries:
+                    spirv = backend.spirv(source, entry, their_defines)
+                    stage = backend.shader_stage(spirv, _STAGES[entry][1])
+                    stages.append(modules.enter_context(stage))
             request = vk.VkRayTracingPipelineCreateInfoKHR(
-                pStages=[
-                    modules.enter_context(
-                        backend.shader_stage(backend.spirv(source, entry, defines), stage)
-                    )
-                    for entry, stage in stages.items()
-                ],
+                pStages=stages,
                 pGroups=groups,
                 maxPipelineRayRecursionDepth=1,
                 layout=backend.layout,
@@ -76,14 +96,14 @@ class RayPipeline:
         ]
         return [*regions, vk.VkStridedDeviceAddressRegionKHR()]
 
-    def trace(self, width: int, height: int, arguments: Sequence[Argument]) -> Step:
+    def trace(self, count: int, arguments: Sequence[Argument]) -> Step:
         def record() -> None:
             commands = self._backend.commands
             vk.vkCmdBindPipeline(
                 commands, vk.VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, self._pipeline
             )
             self._backend.push(arguments)
-            self._trace_rays(commands, *self._regions, width, height, 1)
+            self._trace_rays(commands, *self._regions, count, 1, 1)
             self._backend.barrier()
 
         return Call(record)

@@ -1,5 +1,5 @@
 """Ray tracing."""
 
-from gpukernels.suites.families.rays import pipeline
+from gpukernels.suites.families.rays import builds, tracing
 
-CASES = pipeline.CASES
+CASES = [*tracing.CASES, *builds.CASES]

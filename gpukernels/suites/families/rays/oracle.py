@@ -1,51 +1,100 @@
-"""Checking closest hits against brute force in float64."""
+"""Checking hits against brute force.
+
+The device tries a sample of the rays against the box of every primitive, and the host then works
+out in float64 what each of those meetings comes to.
+"""
 
 import numpy as np
 
-from gpukernels.backends.base import Array
-from gpukernels.measure.checks import expect_all, expect_close
+from gpukernels.backends.base import Array, Backend
+from gpukernels.errors import InvalidResult
+from gpukernels.kernels.bvh.tracing import HitBuffers, Rays
+from gpukernels.measure.checks import expect_all, expect_close, expect_equal
+from gpukernels.suites.families.rays.primitives import Primitives
+from gpukernels.suites.families.rays.scenes import Scene
 
-# float32 places a ray within 1e-5 in these scenes, so a graze this near an edge may go either way.
-_EDGE_SLACK = 1e-4
-_DISTANCE_ERROR = 1e-5
+_GROUP_SIZE = 256
+# Scenes are 200 wide, so float32 places a point within 2e-5. This allows 25 such roundings.
+_ERROR = 5e-4
+_MEETINGS_PER_RAY = 256
 
 
-def _distances(triangles: Array, origins: Array, directions: Array, slack: float) -> Array:
-    """How far each ray goes to its own triangle, grown by `slack`; inf on a miss."""
-    first = triangles[:, 0].astype(np.float64)
-    edge_u, edge_v, offset = triangles[:, 1] - first, triangles[:, 2] - first, origins - first
-    p, q = np.cross(directions, edge_v), np.cross(offset, edge_u)
+def sample_of(backend: Backend, rays: Rays) -> Array:
+    size = 256 if backend.info.kind == "cpu" else 1024
+    return np.random.default_rng(2).integers(rays.count, size=size, dtype=np.uint32)
+
+
+def check_hits(
+    backend: Backend, scene: Scene, rays: Rays, hits: HitBuffers, first_hit: bool = False
+) -> Array:
+    """Returns the face of every ray. With `first_hit`, any hit on its way will do."""
+    distances = backend.download(hits.distances, np.float32)
+    faces = backend.download(hits.faces, np.int32)
+    expect_equal("rays left untraced", np.isnan(distances), False)
+    expect_equal("misses", faces == -1, distances == np.inf)
+    primitives, sample = scene.flattened, sample_of(backend, rays)
+    if faces.min() < -1 or faces.max() >= len(primitives.faces):
+        raise InvalidResult("a ray names a face that the scene does not have")
+    picked = _pick(backend, rays, sample)
+    _check_reported(scene, picked, distances[sample], faces[sample])
+
+    # What lies before the reported hit, or on the way of a reported miss, has been overlooked.
+    clear = np.minimum(distances[sample], picked[:, 6])
+    ray, face = _meetings(backend, primitives, picked, clear)
+    found = np.isin(np.arange(len(sample)), ray[face == faces[sample][ray]])
+    expect_equal("hits that brute force finds too", found, faces[sample] >= 0)
+    distance, error = _meet(primitives, face, picked[ray], -_ERROR)
+    overlooked = scene.is_solid(face) & (error < distance) & (distance < clear[ray] - 2 * error)
+    if first_hit:
+        overlooked &= ~found[ray]
+    if overlooked.any():
+        expect_all("closest hits", ~overlooked, distances[sample][ray], distance)
+    return faces
+
+
+def _check_reported(scene: Scene, picked: Array, distances: Array, faces: Array) -> None:
+    """Each ray meets the face that it names, where it says."""
+    hit = faces >= 0
+    if hit.any():
+        expect_equal("solid faces", scene.is_solid(faces[hit]), True)
+        expected, error = _meet(scene.flattened, faces[hit], picked[hit], _ERROR)
+        expect_close("distances to the reported faces", distances[hit], expected, error)
+
+
+def _meet(primitives: Primitives, faces: Array, picked: Array, slack: float) -> tuple[Array, Array]:
+    """Distances, and how far float32 may be from each."""
+    origins, directions = picked[:, :3], picked[:, 3:6]
     with np.errstate(divide="ignore", invalid="ignore"):
-        u, v, t = np.array(
-            [np.vecdot(offset, p), np.vecdot(directions, q), np.vecdot(edge_v, q)]
-        ) / (np.vecdot(edge_u, p))
-        inside = (u >= -slack) & (v >= -slack) & (u + v <= 1 + slack) & (t >= 0)
-    return np.where(inside, t, np.inf)
+        distances, cosines = primitives.meet(faces, origins, directions, slack)
+    return distances, _ERROR / np.maximum(cosines, 1e-3)
 
 
-def check_reported_hits(
-    triangles: Array, origins: Array, directions: Array, distance: Array, face: Array
-) -> None:
-    """Each ray meets the face that it names, where it says; a miss has no distance."""
-    hit = (face >= 0) & (face < len(triangles))
-    expect_all("misses", hit | ((face == -1) & (distance == np.inf)), distance, np.inf)
-    expected = _distances(triangles[face[hit]], origins[hit], directions[hit], _EDGE_SLACK)
-    bound = _DISTANCE_ERROR * (np.abs(triangles).max() + distance[hit])
-    expect_close("distances to the reported faces", distance[hit], expected, bound)
+def _pick(backend: Backend, rays: Rays, sample: Array) -> Array:
+    """Rows of an origin, a direction and a length."""
+    picked = backend.allocate(7 * 4 * len(sample))
+    step = backend.compile("rays/audit", "pick_rays", _GROUP_SIZE)(
+        -(-len(sample) // _GROUP_SIZE),
+        *(rays.origins, rays.directions, rays.limits, backend.to_device(sample), picked),
+        *(np.uint32(len(sample)), rays.limit_stride),
+    )
+    backend.run([step])
+    return backend.download(picked, np.float32).reshape(-1, 7).astype(np.float64)
 
 
-def check_nothing_nearer(
-    triangles: Array, origins: Array, directions: Array, length: float, distance: Array
-) -> None:
-    """No triangle at all lies before the reported hit, or on the way of a reported miss."""
-    centres = triangles.mean(axis=1, dtype=np.float64)
-    radii = np.linalg.norm(triangles - centres[:, None], axis=2).max(axis=1)
-    # Only a ray that meets a triangle's bounding sphere needs the full test.
-    clearance = np.vecdot(centres, centres) - (1.01 * radii) ** 2
-    nearest = np.full(len(origins), np.inf)
-    for ray, (origin, direction) in enumerate(zip(origins, directions, strict=True)):
-        along = centres @ direction - origin @ direction
-        near = triangles[clearance - 2 * (centres @ origin) + origin @ origin <= along**2]
-        nearest[ray] = _distances(near, origin, direction, -_EDGE_SLACK).min(initial=np.inf)
-    allowed = nearest + _DISTANCE_ERROR * (np.abs(triangles).max() + length)
-    expect_all("closest hits", np.minimum(distance, length) <= allowed, distance, nearest)
+def _meetings(backend: Backend, primitives: Primitives, picked: Array, lengths: Array) -> Array:
+    """The rays and, below them, the primitives whose boxes they meet within `lengths`."""
+    slopes = 1 / np.where(picked[:, 3:6] == 0, 1e-20, picked[:, 3:6])
+    probes = np.column_stack([picked[:, :3], slopes, lengths]).astype(np.float32)
+    faces, room = primitives.faces, _MEETINGS_PER_RAY * len(picked)
+    count, pairs = backend.to_device(np.zeros(1, np.uint32)), backend.allocate(8 * room)
+    step = backend.compile("rays/audit", "list_meetings", _GROUP_SIZE)(
+        -(-len(faces) // _GROUP_SIZE),
+        *map(backend.to_device, (primitives.vertices, faces, probes)),
+        *(count, pairs, *np.array([len(faces), len(picked), room], np.uint32)),
+        np.float32(4 * _ERROR),
+    )
+    backend.run([step])
+    listed = int(backend.download(count, np.uint32)[0])
+    if listed > room:
+        raise InvalidResult(f"{len(picked)} rays pass the boxes of {listed:,} primitives")
+    return backend.download(pairs, np.int32, 2 * listed).reshape(-1, 2).T

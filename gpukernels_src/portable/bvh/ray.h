@@ -1,0 +1,138 @@
+// A ray, and its tests against a box and a triangle.
+
+#include "portable/bvh/layout.h"
+
+#ifdef DIALECT_VULKAN
+#define MAGNITUDE(x) abs(x)
+#define AS_WRITTEN precise
+#else
+#define MAGNITUDE(x) fabs(x)
+#define AS_WRITTEN
+#endif
+
+#if defined(DIALECT_CUDA) && !defined(__HIP__)
+// As close as the division of OpenCL and Vulkan, which boxes allow for.
+#define ROUGH_QUOTIENT(a, b) __fdividef(a, b)
+#define GREATEST_OR_ZERO(a, b, c) __vimax3_s32_relu(a, b, c)
+#else
+#define ROUGH_QUOTIENT(a, b) ((a) / (b))
+#define GREATEST_OR_ZERO(a, b, c) max(max(max(a, b), c), 0)
+#endif
+
+// A plane of the grid at p along axis i is met at the depth p * slope[i] + offset[i].
+typedef struct {
+  float slope[3];
+  float offset[3];
+} Line;
+
+// Depth is measured along the axis that the ray mostly follows, in scaled coordinates.
+typedef struct {
+  Line line;
+  float grid_origin[3];
+  // The origin and the shear across the two other axes, and the origin along `axis`.
+  uint axis;
+  REAL origin[3];
+  REAL shear[2];
+  REAL forward;
+  REAL nearest;
+  REAL farthest;
+  // distance = (skipped + depth / scale) * stretch
+  REAL skipped;
+  REAL stretch;
+} Ray;
+
+FUNCTION Ray aim(CONST_POINTER(REAL) frame, CONST_POINTER(REAL) origin,
+                 CONST_POINTER(REAL) direction, CONST_POINTER(REAL) limits) {
+  Ray ray;
+  const REAL way[3] = {direction[0], direction[1], direction[2]}, scale = frame[3];
+  const bool along_z = MAGNITUDE(way[2]) >= GREATER(MAGNITUDE(way[0]), MAGNITUDE(way[1]));
+  const bool along_x = !along_z && MAGNITUDE(way[0]) > MAGNITUDE(way[1]);
+  ray.axis = along_z ? 2 : along_x ? 0 : 1;
+  const REAL major = along_z ? way[2] : along_x ? way[0] : way[1];
+  const REAL per_major = 1 / MAGNITUDE(major);
+  ray.forward = major < 0 ? -1 : 1;
+
+  // A distant origin moves up to the mesh, which bounds the rounding of everything below.
+  const REAL gap = (frame[ray.axis] - origin[ray.axis]) * ray.forward;
+  ray.skipped = GREATER(gap * (1 - 1.0f / (1 << 20)) - 3 * SPAN * frame[4], 0);
+  REAL start[3], step[3];
+  bool astray = false;
+  UNROLL
+  for (uint i = 0; i < 3; i++) {
+    step[i] = i == ray.axis ? ray.forward : way[i] * per_major;
+    const REAL moved = FMA(ray.skipped, step[i], origin[i]);
+    const float in_grid = GRID_START + (float)((moved - frame[i]) * scale) * (1 / GRID_UNIT);
+    const float slope =
+        ROUGH_QUOTIENT(GRID_UNIT, MAGNITUDE(step[i]) < 1e-12f ? 1e-12f : (float)step[i]);
+    start[i] = moved * scale;
+    ray.grid_origin[i] = in_grid;
+    ray.line.slope[i] = slope;
+    ray.line.offset[i] = -in_grid * slope;
+    astray = astray || !(MAGNITUDE(in_grid) < 1e12f);
+  }
+  ray.origin[0] = along_x ? start[1] : start[0];
+  ray.origin[1] = along_z ? start[1] : start[2];
+  ray.origin[2] = along_z ? start[2] : along_x ? start[0] : start[1];
+  ray.shear[0] = (along_x ? step[1] : step[0]) * ray.forward;
+  ray.shear[1] = (along_z ? step[1] : step[2]) * ray.forward;
+
+  const REAL square = 1 + ray.shear[0] * ray.shear[0] + ray.shear[1] * ray.shear[1];
+  const REAL per_stretch = RSQRT(square);
+  ray.stretch = square * per_stretch;
+  ray.nearest = GREATER((limits[0] * per_stretch - ray.skipped) * scale, 0);
+  ray.farthest = astray ? -1 : (limits[1] * per_stretch - ray.skipped) * scale;
+  return ray;
+}
+
+// Depths as the bits of floats. Those order as integers where one of two is at least 0, and some
+// chips take three integers in one minimum.
+#define DEPTH_BITS(depth) ((int)AS_UINT((float)(depth)))
+
+// The depth at which `leading` enters a child's box, and that at which `trailing` leaves it.
+FUNCTION int2 passage(Line leading, Line trailing, uint4 child, int farthest) {
+  const uint words[3] = {child.x, child.y, child.z};
+  int enters[3], leaves[3];
+  UNROLL
+  for (uint i = 0; i < 3; i++) {
+    const float centre = centre_of(words[i]), half_width = AS_FLOAT(words[i]);
+    enters[i] = DEPTH_BITS(FMA(-half_width, MAGNITUDE(leading.slope[i]),
+                               FMA(centre, leading.slope[i], leading.offset[i])));
+    leaves[i] = DEPTH_BITS(FMA(half_width, MAGNITUDE(trailing.slope[i]),
+                               FMA(centre, trailing.slope[i], trailing.offset[i])));
+  }
+  return MAKE(int2, GREATEST_OR_ZERO(enters[0], enters[1], enters[2]),
+              min(min(leaves[0], leaves[1]), min(leaves[2], farthest)));
+}
+
+// ax * by - ay * bx. With a fused FMA its sign is exact (Kahan); with one that is not, swapping a
+// and b still negates it exactly. Either way two faces agree about the edge that they share.
+FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
+  AS_WRITTEN REAL product = ay * bx;
+  AS_WRITTEN REAL side = FMA(ax, by, -product) + FMA(-ay, bx, product);
+  return side;
+}
+
+// The depth of a hit, or -1. Corners are sheared so that the ray is the z axis (Woop, Benthin and
+// Wald, 2013); a corner then has the same coordinates in every face, and no ray slips between.
+FUNCTION REAL triangle_depth(Ray ray, CONST_POINTER(ROW) rows, uint triangle) {
+  const ROW x = LOAD_ROW(rows, 3 * triangle + (ray.axis == 0 ? 1 : 0));
+  const ROW y = LOAD_ROW(rows, 3 * triangle + 2 - ray.axis / 2);
+  const ROW z = LOAD_ROW(rows, 3 * triangle + ray.axis);
+  const REAL xs[3] = {x.x, x.y, x.z}, ys[3] = {y.x, y.y, y.z}, zs[3] = {z.x, z.y, z.z};
+  REAL across[3], up[3], along[3];
+  UNROLL
+  for (uint i = 0; i < 3; i++) {
+    AS_WRITTEN REAL ahead = zs[i] - ray.origin[2];
+    AS_WRITTEN REAL sheared_x = FMA(-ray.shear[0], ahead, xs[i] - ray.origin[0]);
+    AS_WRITTEN REAL sheared_y = FMA(-ray.shear[1], ahead, ys[i] - ray.origin[1]);
+    across[i] = sheared_x;
+    up[i] = sheared_y;
+    along[i] = ahead;
+  }
+  const REAL u = edge_side(across[1], up[1], across[2], up[2]);
+  const REAL v = edge_side(across[2], up[2], across[0], up[0]);
+  const REAL w = edge_side(across[0], up[0], across[1], up[1]);
+  if ((u < 0 || v < 0 || w < 0) == (u > 0 || v > 0 || w > 0)) return -1;
+  const REAL rise = v * (along[1] - along[0]) + w * (along[2] - along[0]);
+  return (along[0] + rise / (u + v + w)) * ray.forward;
+}

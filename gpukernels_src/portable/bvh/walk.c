@@ -1,0 +1,72 @@
+// Traces each ray on its own. With AFTER_BEAMS, only those that beam.c left.
+// Shape: a thread takes up to STEPS steps down the tree and then tests a triangle, so that a
+// subgroup's lanes mostly do the same. With a CHUNK there is one group for each compute unit, and
+// they deal out the rays in chunks of that many. Every TURNS turns, a thread that is done takes its
+// group's next ray, so that short rays do not wait for long ones.
+// Work: every ray counts once, hit or miss.
+
+#include "portable/bvh/search.h"
+
+// A path splits at most once per bit of a code and of a triangle's position.
+#define STACK_DEPTH 80
+// The link at the bottom of the stack.
+#define FINISHED ((int)0x80000000u)
+
+KERNEL trace(TRACE_PARAMETERS, VALUE(uint) groups) {
+#if CHUNK
+#define RAY_OF(ticket) (((ticket) / CHUNK * groups + GROUP_ID) * CHUNK + (ticket) % CHUNK)
+  SHARED uint tickets;
+  if (LOCAL_ID == 0) tickets = GROUP_SIZE;
+  BARRIER();
+  uint index = RAY_OF(LOCAL_ID);
+#else
+  uint index = GLOBAL_ID;
+#endif
+  if (index >= count) return;
+  if (AFTER_BEAMS != 0 && faces[index] != UNTRACED) return;
+  Search search = BEGIN_SEARCH(index);
+  int stack[STACK_DEPTH];
+  stack[0] = FINISHED;
+  int link = 0, top = 0;
+  uint rounds = 0;
+
+  // One flat loop: were it nested, a thread would wait for its subgroup before each new ray.
+  do {
+    NO_UNROLL
+    for (uint turn = 0; turn < TURNS; turn++) {
+      UNROLL
+      for (uint step = 0; step < STEPS; step++) {
+        if (link < 0) break;
+        CONST_POINTER(uint4) node = nodes + 2 * (u64)(uint)link;
+        const uint4 left = LOAD16(node, 0), right = LOAD16(node, 1);
+        const int postponed = stack[top];
+        const int2 in_left = own_passage(search, left), in_right = own_passage(search, right);
+        const bool meets_left = in_left.x <= in_left.y, meets_right = in_right.x <= in_right.y;
+        const bool right_first = !meets_left | (meets_right & (in_right.x < in_left.x));
+        if (meets_left & meets_right) stack[top + 1] = (int)(right_first ? left.w : right.w);
+        link = meets_left | meets_right ? (int)(right_first ? right.w : left.w) : postponed;
+        top += (int)meets_left + (int)meets_right - 1;
+      }
+      if (link < 0 && link != FINISHED) {
+        search = after_triangle(search, rows, ~link);
+        if (ANY_HIT != 0 && search.triangle >= 0) top = 0;
+        link = stack[top--];
+      }
+    }
+#if CHUNK
+    if (link == FINISHED) {
+      REPORT(search, index);
+      const uint ticket = ATOMIC_ADD(tickets, 1);
+      index = RAY_OF(ticket);
+      if (index < count) {
+        search = BEGIN_SEARCH(index);
+        link = top = 0;
+      }
+    }
+#endif
+  } while (top >= 0 && index < count && (MAX_ROUNDS == 0 || ++rounds < MAX_ROUNDS));
+#if !CHUNK
+  REPORT(search, index);
+  if (MAX_ROUNDS != 0 && top >= 0) faces[index] = UNTRACED;
+#endif
+}

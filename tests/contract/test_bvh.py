@@ -1,0 +1,231 @@
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpukernels.backends import BACKENDS
+from gpukernels.kernels.bvh import BVH, device
+from gpukernels.kernels.bvh.tracing import Shape
+from tests.support import open_or_skip
+
+both_precisions = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32), [[0, 1, 2]]
+UP = np.float32([0, 0, 1])
+
+
+@pytest.fixture(params=BACKENDS, scope="module")
+def caster(request):
+    """Hypothesis wants a fixture that outlives a test. On the cpu backend the reference runs."""
+    return open_or_skip(request.param)
+
+
+def soup(corners, dtype=np.float32):
+    vertices = np.asarray(corners, dtype).reshape(-1, 3)
+    return vertices, np.arange(len(vertices)).reshape(-1, 3)
+
+
+def ball(dtype):
+    """Closed and convex, with no edge along an axis."""
+    sphere = trimesh.creation.icosphere(3)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    return (sphere.vertices @ turn * [1, 0.7, 1.3]).astype(dtype), np.asarray(sphere.faces)
+
+
+def brute_force(vertices, faces, origins, directions):
+    """Solves origin + t * direction = a + u * (b - a) + v * (c - a) for every pair."""
+    a, b, c = vertices.astype(float)[faces.T]
+    ways = directions / np.linalg.norm(directions.astype(float), axis=1, keepdims=True)
+    systems = np.stack(np.broadcast_arrays(-ways[:, None], b - a, c - a), axis=-1)
+    t, u, v = np.linalg.solve(systems, (origins[:, None] - a)[..., None])[..., 0].T
+    t = np.where((t >= 0) & (u >= 0) & (v >= 0) & (u + v <= 1), t, np.inf)
+    return t.min(axis=0), np.where(np.isinf(t.min(axis=0)), -1, t.argmin(axis=0))
+
+
+@both_precisions
+@given(count=st.integers(1, 600), seed=st.integers(0, 99), size=st.sampled_from([1e-12, 1, 1e12]))
+def test_hits_are_those_of_brute_force(caster, dtype, count, seed, size):
+    rng = np.random.default_rng(seed)
+    mesh = soup(size * (rng.normal(size=(count, 1, 3)) + rng.normal(size=(count, 3, 3))), dtype)
+    origins, directions = (size * rng.normal(size=(2, 40, 3))).astype(dtype)
+    tree = BVH(*mesh, backend=caster)
+    hits = tree.intersect(origins, directions)
+    distance, face = brute_force(*mesh, origins, directions)
+    assert hits.distance.dtype == dtype
+    assert np.array_equal(hits.face, face)
+    tolerance = 2000 * np.finfo(dtype).eps
+    np.testing.assert_allclose(hits.distance, distance, rtol=tolerance, atol=tolerance * size)
+    assert np.array_equal(tree.occluded(origins, directions), face >= 0)
+
+
+@both_precisions
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_no_ray_slips_through_a_corner_or_an_edge(caster, dtype, offset):
+    vertices, faces = ball(dtype)
+    vertices += offset
+    rng = np.random.default_rng(1)
+    a, b, _ = vertices[faces.T]
+    targets = np.concatenate([vertices, a + (b - a) * rng.random((len(a), 1), dtype)])
+    inside = offset + rng.uniform(-0.3, 0.3, (8, 1, 3)).astype(dtype)
+    tree = BVH(vertices, faces, backend=caster)
+    ways = targets - inside
+    reach = np.linalg.norm(ways, axis=2)
+    rounding = 50 * np.finfo(dtype).eps * (1 + offset)
+    np.testing.assert_allclose(tree.intersect(inside, ways).distance, reach, atol=rounding)
+    # A ray that slipped in from outside would hit the far side.
+    for far in (1, 1000):
+        distance = tree.intersect(targets + far * ways, -ways).distance
+        np.testing.assert_allclose(
+            distance, far * reach, atol=rounding + far * 50 * np.finfo(dtype).eps
+        )
+
+
+@both_precisions
+def test_degenerate_faces_change_no_distance(caster, dtype):
+    box = trimesh.creation.box((2, 2, 2))
+    vertices, edges = np.asarray(box.vertices, dtype), box.edges_unique
+    middles = len(vertices) + np.arange(len(edges))
+    lines = [np.c_[edges, middles], edges[:, [0, 0, 1]], edges[:, [0, 0, 0]]]
+    points = np.concatenate([vertices, vertices[edges].mean(axis=1)])
+    tree = BVH(points, np.concatenate([*lines, box.faces]), backend=caster)
+    rng = np.random.default_rng(2)
+    a, b = vertices[edges.T]
+    targets = a + (b - a) * rng.random((200, len(a), 1), dtype)
+    origins = rng.uniform(-0.5, 0.5, targets.shape).astype(dtype)
+    distance = tree.intersect(origins, targets - origins).distance
+    expected = np.linalg.norm(targets - origins, axis=2)
+    np.testing.assert_allclose(distance, expected, rtol=100 * np.finfo(dtype).eps)
+
+
+def test_axis_parallel_rays_hit_a_box_on_its_sides_edges_and_corners(caster):
+    box = trimesh.creation.box((2, 2, 2))
+    tree = BVH(box.vertices, box.faces, dtype="float32", backend=caster)
+    across = np.mgrid[-1.5:2:0.5, -1.5:2:0.5].reshape(2, -1).T
+    expected = np.where(np.abs(across).max(axis=1) <= 1, 4, np.inf)
+    for axis in range(3):
+        for sign in (1, -1):
+            origins = np.insert(across, axis, -5 * sign, axis=1)
+            assert np.array_equal(
+                tree.intersect(origins, sign * np.eye(3)[axis]).distance, expected
+            )
+
+
+@pytest.mark.parametrize("copies", [1, 2, 257, 70_000])
+def test_the_first_of_repeated_faces_is_reported(caster, copies):
+    tree = BVH(TRIANGLE[0], TRIANGLE[1] * copies, backend=caster)
+    hits = tree.intersect(np.float32([[0.2, 0.2, -2], [0.9, 0.9, -2], [0.2, 0.2, 2]]), UP)
+    assert hits.face.tolist() == [0, -1, -1]
+    assert hits.distance.tolist() == [2, np.inf, np.inf]
+
+
+def test_a_very_deep_tree_is_walked_to_its_end(caster):
+    """Each triangle is half the size of the last, and half as far from the origin."""
+    sizes = 0.5 ** np.arange(64).repeat(3)[:, None, None]
+    corners = sizes * np.tile(
+        [np.roll(TRIANGLE[0] / 4 + UP, turn, 1) for turn in range(3)], (64, 1, 1)
+    )
+    tree = BVH(*soup(corners), backend=caster)
+    centres = corners.mean(axis=1).astype(np.float32)
+    normals = np.tile(np.roll(np.eye(3, dtype=np.float32), 1, axis=0), (64, 1))
+    hits = tree.intersect(centres - np.float32(sizes[:, 0] / 8) * normals, normals)
+    assert np.array_equal(hits.face, np.arange(192))
+    np.testing.assert_allclose(hits.distance, sizes.ravel() / 8, rtol=1e-5)
+
+
+def test_a_ray_through_more_boxes_than_mesa_will_loop_over(caster):
+    """It passes beside all the triangles but the last."""
+    corners = TRIANGLE[0] + np.arange(1, 300_001)[:, None, None] * UP / 1024
+    corners[-1, :, :2] *= 2
+    hits = BVH(*soup(corners), backend=caster).intersect(np.float32([0.9, 0.9, 0]), UP)
+    assert hits.face == len(corners) - 1
+
+
+@pytest.mark.parametrize(
+    "shape", [Shape(beam=64), Shape(refill=True, turns=2)], ids=["beam", "refill"]
+)
+def test_every_shape_finds_the_same_hits(gpu_api, shape, monkeypatch):
+    """The narrow fan fits beams, the wide one overflows them, and the ball has mixed signs."""
+    rng = np.random.default_rng(3)
+    mesh = soup(rng.normal(size=(3000, 1, 3)) + rng.normal(size=(3000, 3, 3)) / 8)
+    tree = BVH(*mesh, backend=gpu_api)
+    ways = rng.choice([-1, 1], (30, 1, 3)) * rng.uniform(1, 2, (30, 1, 3))
+    spreads = np.repeat([0.01, 0.3, 5], 10)[:, None, None]
+    origins = -2 * ways + rng.uniform(-0.05, 0.05, (30, 128, 3))
+    directions = ways + spreads * rng.uniform(-1, 1, origins.shape)
+    rays = [np.float32(array.reshape(-1, 3)[:-5]) for array in (origins, directions)]
+    lengths = rng.uniform(3, 9, len(rays[0]))
+    expected = BVH(*mesh, backend="cpu").intersect(*rays, max_distance=lengths)
+    monkeypatch.setattr(device, "shapes_for", lambda backend: [shape])
+    monkeypatch.setattr(device, "ReferenceCaster", None)
+    hits = tree.intersect(*rays, max_distance=lengths)
+    assert np.array_equal(hits.face, expected.face)
+    np.testing.assert_allclose(hits.distance, expected.distance, rtol=1e-4)
+    assert np.array_equal(tree.occluded(*rays, max_distance=lengths), expected.face >= 0)
+
+
+def test_a_fine_mesh_on_a_vast_floor(caster):
+    vertices, faces = ball(np.float32)
+    floor = np.float32([[-1e5, -1e5, -2], [1e5, -1e5, -2], [0, 1e5, -2]])
+    scene = np.concatenate([vertices, floor]), [*faces, len(vertices) + np.arange(3)]
+    hits = BVH(*scene, backend=caster).intersect(0 * UP, vertices[faces].mean(axis=1))
+    assert np.array_equal(hits.face, np.arange(len(faces)))
+
+
+def test_limits_choose_among_hits(caster, monkeypatch):
+    monkeypatch.setattr(device, "_RAYS_PER_LAUNCH", 3)
+    tree = BVH(*soup([TRIANGLE[0] + height * UP for height in (1, 2, 3)]), backend=caster)
+    origins = np.tile(np.float32([0.2, 0.2, 0]), (4, 1))
+    limits = {"min_distance": [0, 1.5, 3, 2.1], "max_distance": [1, 9, np.inf, 2.9]}
+    assert tree.intersect(origins, 7 * UP, **limits).face.tolist() == [0, 1, 2, -1]
+    assert tree.occluded(origins, UP, **limits).tolist() == [True, True, True, False]
+    assert not tree.occluded(origins, UP, max_distance=0.5).any()
+    assert tree.intersect(origins + UP, UP).distance.tolist() == [0] * 4
+
+
+def test_float64_is_kept_unless_float32_is_asked_for(caster):
+    origin = [0.2, 0.2, -1 - 1e-12]
+    assert BVH(*TRIANGLE, backend=caster).intersect(origin, UP).distance == 1 + 1e-12
+    assert BVH(*TRIANGLE, dtype="float32", backend=caster).intersect(origin, UP).distance == 1
+
+
+def test_no_faces_or_no_rays(caster):
+    assert BVH([], [], backend=caster).intersect([[0, 0, 0]], UP).face.tolist() == [-1]
+    assert BVH(*TRIANGLE, backend=caster).intersect(np.empty((0, 3)), UP).distance.shape == (0,)
+
+
+def test_later_changes_to_the_callers_arrays_do_not_reach_the_tree(caster):
+    vertices = TRIANGLE[0].copy()
+    tree = BVH(vertices, TRIANGLE[1], backend=caster)
+    vertices += 5
+    assert tree.intersect([0.2, 0.2, -1], UP).distance == 1
+
+
+@pytest.mark.parametrize(
+    ("vertices", "faces", "message"),
+    [
+        (TRIANGLE[0] * [[1], [np.nan], [1]], TRIANGLE[1], "finite.*: 1"),
+        (TRIANGLE[0], [[0, 1, 3]], "index the 3 vertices"),
+        (TRIANGLE[0], [[0, 1, -1]], "index the 3 vertices"),
+        (TRIANGLE[0] * 1e20, TRIANGLE[1], "within 1e\\+18"),
+        (TRIANGLE[0], np.broadcast_to([0, 1, 2], (2**28 + 1, 3)), "at most 268,435,456 faces"),
+    ],
+)
+def test_a_bad_mesh_is_refused(vertices, faces, message):
+    with pytest.raises(ValueError, match=message):
+        BVH(vertices, faces, backend="cpu")
+
+
+@pytest.mark.parametrize(
+    ("rays", "message"),
+    [
+        ({"origins": [0, np.nan, 0]}, "origins must be finite"),
+        ({"directions": [UP, 0 * UP]}, "must not be zero.*: 1"),
+        ({"directions": [0, 1]}, r"shape \(..., 3\)"),
+        ({"origins": [UP] * 2, "directions": [UP] * 3}, "do not match"),
+        ({"max_distance": np.nan}, "max_distance must not be negative or NaN"),
+        ({"min_distance": [1, 2]}, "min_distance has the shape"),
+    ],
+)
+def test_bad_rays_are_refused(rays, message):
+    with pytest.raises(ValueError, match=message):
+        BVH(*TRIANGLE, backend="cpu").intersect(**{"origins": UP, "directions": UP, **rays})
