@@ -17,6 +17,9 @@ class Result:
     """One case on one backend. Only `ok` has a value; what is unknown is None.
 
     `samples`, `value` and `roof` are in `unit`. `throttle` gives each sample's reason, if any.
+    `data_sheet` is the roof at the device's top clock, and `note` says in one line why the figure
+    is well under it. `crowded`: another process was using the device. `joules` is per piece of
+    counted work, such as an operation or a byte.
     """
 
     case: str
@@ -33,8 +36,12 @@ class Result:
     roof: float | None = None
     roof_formula: str | None = None
     roof_inferred: bool = False
+    data_sheet: float | None = None
+    note: str | None = None
+    crowded: bool = False
     clock_mhz: float | None = None
     watts: float | None = None
+    joules: float | None = None
     throttle: list[str | None] = field(default_factory=list)
     emulated: bool = False
     driver: str | None = None

@@ -1,11 +1,13 @@
 """Theoretical peaks. A chip that is missing from the tables has no roof, and still runs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pynvml
 
 from gpukernels.backends.base import DeviceInfo
 from gpukernels.backends.cpu import host, jit
+from gpukernels.backends.cpu.isa import Isa, choose_isa
 from gpukernels.measure import nvml
 
 # Multiply-adds per SM and cycle, by compute capability. Where GeForce cards are slower than
@@ -34,11 +36,28 @@ _NVIDIA_TENSOR_LANES = {
     100: {"tf32": 2048, "fp16": 4096, "bf16": 4096, "fp8": 8192, "fp6": 8192, "fp4": 16384},
     120: {"tf32": 256, "fp16": 512, "bf16": 512, "fp8": 1024, "fp6": 1024, "fp4": 2048},
 }
-# Bits of FMA issued per core and cycle, by LLVM's name for the chip.
-_CPU_FMA_BITS = {
-    **dict.fromkeys(["haswell", "broadwell", "skylake", "znver2", "znver3", "znver4"], 512),
-    **dict.fromkeys(["icelake-server", "sapphirerapids", "emeraldrapids", "znver5"], 1024),
+# The same per compute unit of AMD's data-centre chips, from their data sheets.
+_AMD_LANES = {
+    "gfx908": {"fp64": 32, "fp32": 64, "fp16": 128},
+    "gfx90a": {"fp64": 64, "fp32": 128, "fp16": 128},
+    "gfx942": {"fp64": 64, "fp32": 128, "fp16": 128},
 }
+_AMD_TENSOR_LANES = {
+    "gfx908": {"fp16": 512, "bf16": 256, "int8": 512},
+    "gfx90a": {"fp64": 128, "fp16": 512, "bf16": 512, "int8": 512},
+    "gfx942": {"fp64": 128, "tf32": 512, "fp16": 1024, "bf16": 1024, "fp8": 2048, "int8": 2048},
+}
+# FMA units per core and their width in bits, by LLVM's name for the chip. Names that cover cores
+# of several widths, such as skylake-avx512 and alderlake, are left to be inferred.
+_CPU_FMA_UNITS = {
+    **dict.fromkeys(["znver1", "neoverse-n1", "neoverse-n2", "cortex-a76"], (2, 128)),
+    **dict.fromkeys(["neoverse-v1", "neoverse-v2"], (4, 128)),
+    **dict.fromkeys(["haswell", "broadwell", "skylake", "znver2", "znver3", "znver4"], (2, 256)),
+    **dict.fromkeys(["icelake-client", "tigerlake", "rocketlake"], (2, 256)),
+    **dict.fromkeys(["icelake-server", "sapphirerapids", "emeraldrapids"], (2, 512)),
+    **dict.fromkeys(["graniterapids", "znver5"], (2, 512)),
+}
+_CPU_FORMAT_BITS = {"fp64": 64, "fp32": 32}
 
 
 @dataclass(frozen=True)
@@ -58,28 +77,57 @@ class Roof:
 
 def vector_roof(info: DeviceInfo, number_format: str) -> Roof | None:
     if info.kind != "cpu":
-        return _nvidia_roof(info, _NVIDIA_LANES, number_format, "lanes")
+        return _gpu_roof(info, _NVIDIA_LANES, _AMD_LANES, number_format, "lanes")
+    units = cpu_fma_units(choose_isa(None))
+    if not units or number_format not in _CPU_FORMAT_BITS:
+        return None
     cores = len(host.physical_cores(host.allowed_cpus()))
-    lanes = _CPU_FMA_BITS.get(jit.host_arch(), 0) // int(number_format[2:])
-    return Roof(cores * lanes * 2, f"{cores} cores x {lanes} lanes x 2 x clock") if lanes else None
+    return cpu_roof([(cores, units)], choose_isa(None).bits // _CPU_FORMAT_BITS[number_format])
+
+
+def cpu_fma_units(isa: Isa) -> int | None:
+    """FMAs that a core of this host issues per cycle, on full vectors. None for an unknown chip."""
+    units, bits = _CPU_FMA_UNITS.get(jit.host_arch(), (0, 0))
+    return units * min(bits, isa.bits) // isa.bits if units and isa.fused else None
+
+
+def cpu_roof(
+    kinds: Sequence[tuple[int, int]], lanes: int, fused: bool = True, inferred: bool = False
+) -> Roof:
+    """`kinds` gives, for each design of core, how many there are and the vector units of one."""
+    terms = " + ".join(f"{counted(cores, 'core')} x {counted(n, 'unit')}" for cores, n in kinds)
+    formula = f"{f'({terms})' if len(kinds) > 1 else terms} x {lanes} lanes{' x 2' * fused} x clock"
+    work = sum(cores * units for cores, units in kinds) * lanes * (1 + fused)
+    return Roof(work, formula + "; the units are inferred" * inferred, inferred=inferred)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def tensor_roof(info: DeviceInfo, number_format: str, sparse: bool = False) -> Roof | None:
     """The matrix units' peak for inputs in this format, such as "tf32", "bf16" or "int8"."""
-    roof = _nvidia_roof(info, _NVIDIA_TENSOR_LANES, number_format, "tensor lanes")
+    roof = _gpu_roof(info, _NVIDIA_TENSOR_LANES, _AMD_TENSOR_LANES, number_format, "tensor lanes")
     if roof and sparse:
-        return Roof(2 * roof.work, f"{roof.formula} x 2 for sparsity")
+        return replace(roof, work=2 * roof.work, formula=f"{roof.formula} x 2 for sparsity")
     return roof
 
 
-def _nvidia_roof(
-    info: DeviceInfo, table: dict[int, dict[str, int]], number_format: str, name: str
+def _gpu_roof(
+    info: DeviceInfo,
+    nvidia: dict[int, dict[str, int]],
+    amd: dict[str, dict[str, int]],
+    number_format: str,
+    name: str,
 ) -> Roof | None:
     major, minor = nvml.ask(info, pynvml.nvmlDeviceGetCudaComputeCapability) or (0, 0)
-    units, lanes = info.compute_units, table.get(10 * major + minor, {}).get(number_format)
+    chip = nvidia.get(10 * major + minor, {}) if major else amd.get(info.arch or "", {})
+    units, lanes = info.compute_units, chip.get(number_format)
     if not (units and lanes):
         return None
-    return Roof(units * lanes * 2, f"{units} SMs x {lanes} {name} x 2 x clock")
+    formula = f"{units} {'SMs' if major else 'CUs'} x {lanes} {name} x 2 x clock"
+    # AMD's driver gives the clock too loosely to convict a figure.
+    return Roof(units * lanes * 2, formula, inferred=not major)
 
 
 def memory_roof(info: DeviceInfo) -> Roof | None:

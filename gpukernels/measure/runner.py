@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
-from statistics import median
+from statistics import fmean, median
 
 from gpukernels.backends.base import Backend
+from gpukernels.backends.cpu import host
+from gpukernels.backends.cpu.backend import CpuBackend
+from gpukernels.backends.cpu.isa import choose_isa
 from gpukernels.errors import InvalidResult, Unsupported
 from gpukernels.measure import sampling
 from gpukernels.measure.case import Case, Workload
@@ -13,6 +16,7 @@ from gpukernels.measure.record import Result, Status
 from gpukernels.measure.sampling import Sample
 from gpukernels.measure.sensors import sensor_for
 from gpukernels.measure.settings import Settings
+from gpukernels.measure.shortfall import shortfall
 
 # How far above the roof a figure may stand, by whether the device itself counted the clock.
 _COUNTED_MARGIN, _SAMPLED_MARGIN = 1.02, 1.05
@@ -34,6 +38,7 @@ def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Re
     result = replace(result, reason=None, driver=info.driver)
     try:
         backend.require(*case.features)
+        backend = _confined(backend, settings)
         workload = case.prepare(backend, settings)
         rounds, samples = _sample(case, backend, workload, settings)
         workload.check(rounds)
@@ -57,6 +62,13 @@ def explain(job: str, error: Exception) -> tuple[Status, str]:
     return "error", f"{type(error).__name__}: {error}"
 
 
+def _confined(backend: Backend, settings: Settings) -> Backend:
+    if isinstance(backend, CpuBackend) and settings.confines_cpu:
+        cpus = host.worker_cpus(settings.threads, settings.affinity)
+        return backend.confined(cpus, choose_isa(settings.isa))
+    return backend
+
+
 def _sample(
     case: Case, backend: Backend, workload: Workload, settings: Settings
 ) -> tuple[int, list[Sample]]:
@@ -77,8 +89,8 @@ def _sample(
 def _fill_in(
     result: Result, case: Case, workload: Workload, rounds: int, samples: list[Sample]
 ) -> None:
-    counted_mhz = _median_of_known(sample.timing.clock_mhz for sample in samples)
-    clock_mhz = counted_mhz or _median_of_known(sample.reading.clock_mhz for sample in samples)
+    counted_mhz = _typical(sample.timing.clock_mhz for sample in samples)
+    clock_mhz = counted_mhz or _typical(sample.reading.clock_mhz for sample in samples)
     work = workload.work_per_round * rounds
     result.samples = [
         _rounded(case.unit.figure(work, sample.timing.seconds, clock_mhz)) for sample in samples
@@ -86,7 +98,10 @@ def _fill_in(
     result.value = _rounded(median(result.samples))
     result.spread = _rounded(sampling.spread(result.samples))
     result.clock_mhz = clock_mhz
-    result.watts = _median_of_known(sample.reading.watts for sample in samples)
+    result.watts = _typical(sample.reading.watts for sample in samples)
+    seconds = median(sample.timing.seconds for sample in samples)
+    result.joules = result.watts and _rounded(result.watts * seconds / work)
+    result.crowded = samples[-1].reading.crowded
     result.throttle = [sample.reading.throttle for sample in samples]
     result.emulated = workload.emulated
     result.details = workload.details
@@ -96,16 +111,24 @@ def _fill_in(
         return
     result.roof = _rounded(case.unit.figure(peak, 1.0, clock_mhz))
     result.roof_formula, result.roof_inferred = roof.formula, roof.inferred
-    margin = _SAMPLED_MARGIN if roof.clocked and not counted_mhz else _COUNTED_MARGIN
+    # A CPU's clock comes with the timing, but is taken just after the work.
+    sampled = not counted_mhz or result.backend == "cpu"
+    margin = _SAMPLED_MARGIN if roof.clocked and sampled else _COUNTED_MARGIN
     if not roof.inferred and (result.share_of_roof or 0) > margin:
         raise InvalidResult(
             f"{result.value:g} {result.unit} is beyond the roof of {result.roof:g} ({roof.formula})"
         )
+    top_mhz = samples[-1].reading.top_mhz
+    if top := roof.per_second(top_mhz):
+        result.data_sheet = _rounded(case.unit.figure(top, 1.0, top_mhz))
+    result.note = shortfall(result, top_mhz if roof.clocked else None)
 
 
-def _median_of_known(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return _rounded(median(known)) if known else None
+def _typical(values: Iterable[float | None]) -> float | None:
+    """The mean of the middle half. Clocks move in steps, and a median would stick to one."""
+    known = sorted(value for value in values if value is not None)
+    quarter = (len(known) + 1) // 4
+    return _rounded(fmean(known[quarter : len(known) - quarter])) if known else None
 
 
 def _rounded(value: float) -> float:

@@ -1,6 +1,6 @@
 """The terminal's tables. Names and reasons are shown as plain text, never as markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from rich import box
@@ -36,7 +36,32 @@ def results_table(title: str, results: Sequence[Result]) -> RenderableType:
             row = [_cell(cells.get((case, backend))) for backend in backends]
             table.add_row(Text(case), Text(units[case]), *row)
         table.add_section()
-    return Group(table, *_notes(results))
+    return Group(table, *_roofs(results), *_notes(results))
+
+
+def _roofs(results: Sequence[Result]) -> Iterator[Table]:
+    """Where each share comes from, and what the work cost in energy."""
+    rows = [row for row in results if row.value is not None and row.roof]
+    columns: dict[str, Callable[[Result], object]] = {
+        "case": lambda row: row.case,
+        "backend": lambda row: row.backend,
+        "MHz": lambda row: row.clock_mhz and f"{row.clock_mhz:.0f}",
+        "roof": lambda row: row.roof and format_figure(row.roof),
+        "formula": lambda row: row.roof_formula,
+        "W": lambda row: row.watts and f"{row.watts:.0f}",
+        "pJ each": lambda row: row.joules and format_figure(row.joules * 1e12),
+    }
+    if len({row.backend for row in results}) == 1:
+        del columns["backend"]
+    columns = {name: cell for name, cell in columns.items() if any(map(cell, rows))}
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in columns:
+        words = name in ("case", "backend", "formula")
+        table.add_column(name, justify="left" if words else "right", no_wrap=name != "formula")
+    for row in rows:
+        table.add_row(*(Text(str(cell(row) or "")) for cell in columns.values()))
+    if rows:
+        yield table
 
 
 def _family(case_id: str) -> str:
@@ -60,11 +85,14 @@ def _notes(results: Sequence[Result]) -> Iterator[Text]:
     cases_by_note: dict[tuple[str, str, str], list[str]] = {}
     for row in results:
         throttles = ", ".join(sorted({reason for reason in row.throttle if reason}))
-        if note := row.reason or (throttles and f"throttled by {throttles}"):
+        if note := row.reason or row.note or (throttles and f"throttled by {throttles}"):
             cases_by_note.setdefault((row.backend, row.status, note), []).append(row.case)
     for (backend, status, note), cases in cases_by_note.items():
         named = ", ".join(cases) if len(cases) <= 3 else f"{cases[0]} and {len(cases) - 1} more"
         yield Text(f"{named} on {backend}: {note}", _STATUS_STYLES.get(status, ""))
+    if crowded := sum(row.crowded for row in results):
+        warning = f"another process was using the device during {crowded} of these measurements"
+        yield Text(f"warning: {warning}", "bold yellow")
     for row in results:
         if failures := row.details.get("failures"):
             yield Text(f"{row.case} left out what did not compile: {', '.join(failures)}", "dim")

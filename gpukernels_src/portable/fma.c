@@ -1,10 +1,21 @@
-// Peak rate of fused multiply-adds.
+// Peak rate of multiply-adds, in any of the formats of peak/formats.h.
 //
-// Each chain is a point (x, y) that two FMAs move along an ellipse. So it neither grows nor
-// settles, and where it ends depends on every operation and on their number.
+// Each chain is a pair (x, y) in which each is added to the other, times a factor. Floats so move
+// along an ellipse and neither grow nor settle; integers wrap. Where a chain ends depends on every
+// operation and on their number.
+// With UNCOUPLED, x and y are chains of their own, x = forward * x + back. That takes half the
+// registers, and half the reads of them, which limit NVIDIA's 16-bit rate.
 // Shape: CHAINS independent chains per thread hide the latency; STEPS unrolled steps per round
 // hide the loop. VECTOR is REAL, or a vector of it on CPUs. Layout: state[chain][x or y][thread].
-// Work: 2 FMAs x CHAINS x STEPS x rounds, for each lane of each thread.
+// Work: 2 x CHAINS x STEPS x rounds multiply-adds, for each number packed in each lane.
+
+#include "portable/peak/formats.h"
+
+#ifdef UNCOUPLED
+#define MOVED(own, other, factor) MULTIPLY_ADD(own, a, b)
+#else
+#define MOVED(own, other, factor) MULTIPLY_ADD(other, factor, own)
+#endif
 
 KERNEL fma_chains(IN(VECTOR) start, OUT(VECTOR) end, VALUE(REAL) forward, VALUE(REAL) back,
                   VALUE(uint) threads, VALUE(uint) rounds) {
@@ -22,10 +33,10 @@ KERNEL fma_chains(IN(VECTOR) start, OUT(VECTOR) end, VALUE(REAL) forward, VALUE(
     for (uint step = 0; step < STEPS; step++) {
       UNROLL
       for (uint c = 0; c < CHAINS; c++)
-        x[c] = FMA(y[c], a, x[c]);
+        x[c] = MOVED(x[c], y[c], a);
       UNROLL
       for (uint c = 0; c < CHAINS; c++)
-        y[c] = FMA(x[c], b, y[c]);
+        y[c] = MOVED(y[c], x[c], b);
     }
   }
   UNROLL

@@ -12,7 +12,7 @@ from llvmlite import ir
 
 I32, I64, POINTER = ir.IntType(32), ir.IntType(64), ir.PointerType()
 SCALARS = {"float": ir.FloatType(), "double": ir.DoubleType(), "uint": I32}
-_MANGLED = {"float": "f32", "double": "f64"}
+_MANGLED = {"float": "f32", "double": "f64", "half": "f16"}
 
 
 class KernelBuilder(ir.IRBuilder):
@@ -59,6 +59,24 @@ class KernelBuilder(ir.IRBuilder):
         self.branch(test)
         self.position_at_end(after)
 
+    @contextmanager
+    def claim(self, counter: Any, stop: Any) -> Iterator[Any]:
+        """A loop over the indices that this thread takes from a counter shared with others."""
+        test, body, after = (self.append_basic_block() for _ in range(3))
+        self.branch(test)
+        self.position_at_end(test)
+        index = self.atomic_rmw("add", counter, I64(1), "monotonic")
+        self.cbranch(self.icmp_unsigned("<", index, stop), body, after)
+        self.position_at_end(body)
+        yield index
+        self.branch(test)
+        self.position_at_end(after)
+
+    def assembly(self, text: str, constraints: str, result: Any, *operands: Any) -> Any:
+        """Instructions that the optimiser neither moves nor drops."""
+        signature = ir.FunctionType(result, [operand.type for operand in operands])
+        return self.asm(signature, text, constraints, operands, True)
+
     def splat(self, value: Any, lanes: int) -> Any:
         empty = ir.VectorType(value.type, lanes)(ir.Undefined)
         first = self.insert_element(empty, value, I32(0))
@@ -75,12 +93,20 @@ class KernelBuilder(ir.IRBuilder):
 
 
 def build_kernel(body: Callable[[KernelBuilder], None], defines: Mapping[str, Any]) -> Any:
-    """A module with `void kernel(argument slots, first group, last group)`."""
+    """A module with `void kernel(argument slots, first group, last group)`.
+
+    With the define SHARE_GROUPS, `first group` is the address of a counter that hands them out.
+    """
     module = ir.Module()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [POINTER, I64, I64]), "kernel")
     function.args[0].add_attribute("noalias")
     builder = KernelBuilder(function, defines)
-    with builder.loop(function.args[1], function.args[2]) as builder.group:
+    _, first, last = function.args
+    if defines.get("SHARE_GROUPS"):
+        groups = builder.claim(builder.inttoptr(first, POINTER), last)
+    else:
+        groups = builder.loop(first, last)
+    with groups as builder.group:
         body(builder)
     # Streaming stores are weakly ordered.
     builder.fence("seq_cst")

@@ -1,17 +1,20 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from rich.console import Console
 
 from gpukernels.backends.base import DeviceInfo, Timing
 from gpukernels.errors import InvalidResult, Unsupported
-from gpukernels.measure import runner, sampling, tuning
+from gpukernels.measure import runner, sampling, sensors, tuning
 from gpukernels.measure.case import Case, Workload
 from gpukernels.measure.checks import expect_close
 from gpukernels.measure.roofs import Roof
 from gpukernels.measure.sensors import Reading
 from gpukernels.measure.settings import Settings
 from gpukernels.measure.units import MILLISECONDS, TFLOPS
+from gpukernels.report.table import results_table
 
 INFO = DeviceInfo("cuda", 0, "Model", "discrete", "1.0", 1, 1, 1, 1, ())
 BACKEND = SimpleNamespace(info=INFO, dialect="cuda", require=lambda *_: None)
@@ -101,3 +104,60 @@ def test_tuning_sweeps_once_and_remembers(monkeypatch, tmp_path):
     shapes = [3e-3, 1e-3, 2e-3]
     assert tuning.best_shape(BACKEND, "fma", "job", shapes, workload) == 1e-3
     assert tuning.best_shape(BACKEND, "fma", "job", shapes, pytest.fail) == 1e-3
+
+
+@pytest.mark.parametrize(
+    ("reading", "share", "note"),
+    [
+        (Reading(2000), 0.99, None),
+        (Reading(1900, throttle="power cap"), 0.99, None),
+        (Reading(1500, throttle="power cap"), 0.99, "the power cap held the clock at 1500 of 2000"),
+        (Reading(1500), 0.99, "the clock ran at 1500 of 2000 MHz"),
+        (Reading(2000, crowded=True), 0.5, "another process"),
+    ],
+)
+def test_a_figure_well_under_the_data_sheet_says_why(monkeypatch, reading, share, note):
+    monkeypatch.setattr(runner, "sensor_for", lambda _: lambda: replace(reading, top_mhz=2000))
+    result = result_of(workload(roof=Roof(1e6 / reading.clock_mhz / share, "")))
+    assert result.data_sheet == pytest.approx(result.roof * 2000 / reading.clock_mhz, rel=1e-4)
+    assert result.note is None if note is None else note in result.note
+
+
+def test_the_table_gives_clock_roof_energy_and_a_warning(monkeypatch):
+    reading = Reading(1000, watts=500, crowded=True)
+    monkeypatch.setattr(runner, "sensor_for", lambda _: lambda: reading)
+    result = result_of(workload(roof=Roof(2000, "[b]lanes x clock")))
+    assert result.joules == 500 / 1e12
+    console = Console(record=True, width=120)
+    console.print(results_table("", [result]))
+    text = " ".join(console.export_text().split())
+    assert "a.b 1000 2.000 [b]lanes x clock 500 500.0" in text
+    assert "warning: another process" in text
+
+
+def test_an_amd_card_is_read_from_sysfs(monkeypatch, tmp_path):
+    folder = tmp_path / "bus/pci/devices/ffff:03:00.0/hwmon/hwmon4"
+    folder.mkdir(parents=True)
+    (folder / "freq1_input").write_text("1700000000\n")
+    (folder / "power1_average").write_text("250000000\n")
+    monkeypatch.setattr(sensors, "_SYSFS", tmp_path)
+    assert sensors.sensor_for(replace(INFO, pci="ffff:03:00"))() == Reading(1700, 250)
+
+
+def test_a_cpus_power_counts_each_package_once(monkeypatch, tmp_path):
+    zones = {"0": "package-0", "0:0": "core", "1": "package-1"}
+    clock = iter([0.0, 2.0])
+    monkeypatch.setattr(sensors, "_SYSFS", tmp_path)
+    monkeypatch.setattr(sensors, "perf_counter", lambda: next(clock))
+
+    def spend(joules):
+        for number, name in zones.items():
+            zone = tmp_path / f"class/powercap/intel-rapl:{number}"
+            zone.mkdir(parents=True, exist_ok=True)
+            (zone / "name").write_text(name)
+            (zone / "energy_uj").write_text(str(joules * 10**6))
+
+    spend(10)
+    sensor = sensors.sensor_for(replace(INFO, kind="cpu"))
+    spend(110)
+    assert sensor().watts == 100

@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
@@ -17,47 +18,76 @@ from gpukernels.backends.base import (
     Buffer,
     DeviceInfo,
     Kernel,
+    Launch,
     Step,
     Timing,
     enqueue_all,
 )
-from gpukernels.backends.cpu import host, jit
+from gpukernels.backends.cpu import clock, host, jit
+from gpukernels.backends.cpu.isa import Isa, choose_isa
 from gpukernels.backends.sources import Defines
+
+Answer = TypeVar("Answer")
 
 _ALIGNMENT = 4096
 
 
 @dataclass
 class CpuKernel(Kernel):
-    threads: list[ThreadPoolExecutor]
+    backend: "CpuBackend"
     code: jit.MachineCode
+    shares_groups: bool
 
     def enqueue(self, groups: int, arguments: Sequence[Argument]) -> None:
         values = [
             np.uint64(a.handle.ctypes.data) if isinstance(a, Buffer) else a for a in arguments
         ]
         slots = b"".join(value.tobytes().ljust(8, b"\0") for value in values)
-        count = min(groups, len(self.threads))
+        count, next_group = min(groups, len(self.backend.cpus)), np.zeros(1, np.uint64)
         # A fixed split keeps each thread on the pages that it touched first.
-        pending = [
-            thread.submit(self.code.call, slots, groups * i // count, groups * (i + 1) // count)
-            for i, thread in enumerate(self.threads[:count])
-        ]
-        for future in pending:
-            future.result()
+        splits = [(groups * i // count, groups * (i + 1) // count) for i in range(count)]
+        if self.shares_groups:
+            splits = [(next_group.ctypes.data, groups)] * count
+        self.backend.in_parallel([partial(self.code.call, slots, *split) for split in splits])
 
 
 class CpuBackend(Backend):
-    """A buffer's handle is a page-aligned NumPy array of bytes."""
+    """A buffer's handle is a page-aligned NumPy array of bytes.
+
+    With the define SHARE_GROUPS, threads take groups as they become free, so fast cores do more.
+    """
 
     dialect = "cpu"
 
-    def __init__(self, index: int) -> None:
+    def __init__(self, index: int, cpus: Sequence[int] = (), isa: Isa | None = None) -> None:
         super().__init__(index)
-        self.info = self.list_devices()[index]
+        self.cpus, self.isa = list(cpus or host.worker_cpus()), isa or choose_isa(None)
+        self.info = replace(self.list_devices()[index], compute_units=len(self.cpus))
         self._threads = [
-            ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in host.worker_cpus()
+            ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in self.cpus
         ]
+        self._stamps: list[float] = []
+
+    def confined(self, cpus: Sequence[int], isa: Isa | None = None) -> "CpuBackend":
+        """The same device with one thread on each of `cpus`. Buffers are valid on both."""
+        return _confined(self.info.index, tuple(cpus), isa or self.isa)
+
+    def in_parallel(self, jobs: Sequence[Callable[[], Answer]]) -> list[Answer]:
+        """Run the first job on the first thread, and so on."""
+
+        def stamped(job: Callable[[], Answer]) -> Answer:
+            began = time.perf_counter()
+            answer = job()
+            self._stamps.extend((began, time.perf_counter()))
+            return answer
+
+        pairs = zip(self._threads, jobs, strict=False)
+        return [future.result() for future in [each.submit(stamped, job) for each, job in pairs]]
+
+    def clocks_mhz(self) -> list[float]:
+        """The clock of each thread's core, now."""
+        clock.add_chain()
+        return self.in_parallel([clock.clock_mhz] * len(self.cpus))
 
     @classmethod
     def list_devices(cls) -> list[DeviceInfo]:
@@ -92,13 +122,21 @@ class CpuBackend(Backend):
         data[:] = buffer.handle[offset : offset + data.nbytes]
 
     def _build(self, source: str, entry: str, group_size: int, defines: Defines) -> Kernel:
-        return CpuKernel(self._threads, jit.compile_for_host(source, entry, defines))
+        code = jit.compile_for_host(source, entry, defines, self.isa.without)
+        return CpuKernel(self, code, bool(defines.get("SHARE_GROUPS")))
 
     def time(self, steps: Sequence[Step]) -> Timing:
+        self._stamps.clear()
         began = time.perf_counter()
         enqueue_all(steps)
-        seconds = time.perf_counter() - began
-        return Timing(seconds, seconds)
+        wall_seconds = time.perf_counter() - began
+        # As on a GPU, kernels are timed where they run, without the wait for a thread to wake.
+        only_kernels = self._stamps and all(isinstance(step, Launch) for step in steps)
+        seconds = max(self._stamps) - min(self._stamps) if only_kernels else wall_seconds
+        return Timing(seconds, wall_seconds)
+
+
+_confined = lru_cache(maxsize=8)(CpuBackend)
 
 
 def _pin(cpu: int) -> None:

@@ -1,12 +1,22 @@
 """What the operating system says about the processor and this process's share of it."""
 
+import ctypes
 import math
 import os
 import platform
 import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from gpukernels.errors import UsageError
+
 _CPUS = Path("/sys/devices/system/cpu")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# Quota and period: in one file in version 2 of control groups, and in two in version 1.
+_QUOTA_FILES = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+# arch_prctl(ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA)
+_REQUEST_TILE_DATA = (158, 0x1023, 18)
 
 
 def _read(path: Path) -> str:
@@ -33,13 +43,60 @@ def physical_cores(cpus: list[int]) -> list[int]:
     return list(first_of_core.values())
 
 
-def worker_cpus() -> list[int]:
-    """Where to put threads: one per core, and no more than a container's quota pays for."""
-    cores = physical_cores(allowed_cpus())
-    quota, _, period = _read(Path("/sys/fs/cgroup/cpu.max")).partition(" ")
-    if quota.isdigit():
-        return cores[: math.ceil(int(quota) / int(period))]
-    return cores
+def cpu_quota() -> float:
+    """How many CPUs' worth of time the control groups above this process allow it."""
+    quotas = []
+    for line in _read(_OWN_GROUPS).splitlines():
+        _, controllers, name = line.split(":", 2)
+        own = Path(name.lstrip("/"))
+        # Inside a container the mount may begin at any level of this path.
+        for group in (_GROUPS / controllers / level for level in (own, *own.parents)):
+            limits = [_read(group / file) for file in _QUOTA_FILES]
+            if found := re.fullmatch(r"(\d+) (\d+)", " ".join(limits).strip()):
+                quotas.append(int(found[1]) / int(found[2]))
+    return min(quotas, default=math.inf)
+
+
+def worker_cpus(threads: int | None = None, affinity: Sequence[int] | None = None) -> list[int]:
+    """Where to put threads. By default: one per core, as many as a container's quota pays for."""
+    allowed = allowed_cpus()
+    if forbidden := sorted(set(affinity or ()) - set(allowed)):
+        raise UsageError(f"CPU {forbidden[0]} is not among those this process may use: {allowed}")
+    cores = physical_cores(allowed)
+    # Second threads of a core come last.
+    cpus = list(dict.fromkeys(affinity or [*cores, *allowed]))
+    if threads is None:
+        return cpus if affinity else cores[: max(int(min(cpu_quota(), len(cores))), 1)]
+    if threads > len(cpus):
+        raise UsageError(f"{threads} threads need as many CPUs, and there are {len(cpus)}")
+    return cpus[:threads]
+
+
+def core_kinds(cpus: Sequence[int]) -> list[list[int]]:
+    """`cpus` by the design of their core: several lists on a hybrid chip."""
+    efficient = parse_cpu_list(_read(_CPUS.parent.parent / "cpu_atom/cpus"))
+    kinds: dict[object, list[int]] = {}
+    for cpu in cpus:
+        arm_part = _read(_CPUS / f"cpu{cpu}/regs/identification/midr_el1")
+        kinds.setdefault((cpu in efficient, arm_part), []).append(cpu)
+    return list(kinds.values())
+
+
+def parse_cpu_list(text: str) -> list[int]:
+    """Linux's notation, such as 0,2,8-11."""
+    cpus: list[int] = []
+    for part in filter(None, re.split(r"[,\s]+", re.sub(r"\s*-\s*", "-", text))):
+        found = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
+        if not span:
+            raise UsageError(f"{text!r} is not a list of CPUs, such as 0,2,8-11")
+        cpus += span
+    return cpus
+
+
+def permit_amx() -> bool:
+    """Ask Linux to save the tile registers of this process; until then their use is a fault."""
+    return sys.platform == "linux" and ctypes.CDLL(None).syscall(*_REQUEST_TILE_DATA) == 0
 
 
 def _data_caches(cpus: str) -> dict[tuple[int, str], int]:

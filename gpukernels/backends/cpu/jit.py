@@ -2,7 +2,7 @@
 
 import ctypes
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -37,13 +37,24 @@ def llvm_version() -> str:
     return ".".join(map(str, binding.llvm_version_info))
 
 
-def compile_for_host(source: str, entry: str, defines: Defines) -> MachineCode:
+def compile_for_host(
+    source: str, entry: str, defines: Defines, without: Sequence[str] = ()
+) -> MachineCode:
+    """`without` names features to leave unused, and with them all that build on them."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.initialize_native_asmparser()
+    features = [binding.get_host_cpu_features().flatten(), *(f"-{name}" for name in without)]
     machine = binding.Target.from_default_triple().create_target_machine(
-        cpu=host_arch(), features=binding.get_host_cpu_features().flatten(), opt=3, jit=True
+        cpu=host_arch(), features=",".join(features), opt=3, jit=True
     )
+    engine = binding.create_mcjit_compiler(optimised(source, entry, defines, machine), machine)
+    engine.finalize_object()
+    return MachineCode(_ENTRY(engine.get_function_address("kernel")), engine)
+
+
+def optimised(source: str, entry: str, defines: Defines, machine: Any) -> Any:
+    """The kernel as an LLVM module for this target machine."""
     body = runpy.run_path(str(sources.locate(source, "cpu")))[entry]
     module = binding.parse_assembly(str(build_kernel(body, defines)))
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
@@ -53,6 +64,4 @@ def compile_for_host(source: str, entry: str, defines: Defines) -> MachineCode:
     options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
     passes = binding.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)
-    engine = binding.create_mcjit_compiler(module, machine)
-    engine.finalize_object()
-    return MachineCode(_ENTRY(engine.get_function_address("kernel")), engine)
+    return module

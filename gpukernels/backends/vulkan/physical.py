@@ -28,6 +28,11 @@ _FEATURES: dict[str, tuple[str, str, tuple[str, ...]]] = {
     "scalar_layout": ("Vulkan12Features", "scalarBlockLayout", ()),
     "memory_model": ("Vulkan12Features", "vulkanMemoryModel", ()),
     "device_scope": ("Vulkan12Features", "vulkanMemoryModelDeviceScope", ()),
+    "integer_dot": (
+        "ShaderIntegerDotProductFeatures",
+        "shaderIntegerDotProduct",
+        ("VK_KHR_shader_integer_dot_product",),
+    ),
     "acceleration_structure": ("AccelerationStructureFeaturesKHR", "accelerationStructure", _RAYS),
     "ray_pipeline": (
         "RayTracingPipelineFeaturesKHR",
@@ -41,6 +46,21 @@ _FEATURES: dict[str, tuple[str, str, tuple[str, ...]]] = {
         ("VK_KHR_cooperative_matrix",),
     ),
 }
+
+# Features that the vulkan package predates: our name -> (the structure's type, its extension, which
+# of its switches to turn on).
+_NEWER_FEATURES = {"bf16_matrix": (1000141000, "VK_KHR_shader_bfloat16", (0, 2))}
+
+
+class _Switches:
+    """A structure of features, as the header that all share and an array of what follows it."""
+
+    def __init__(self, structure_type: int, turned_on: tuple[int, ...] = ()) -> None:
+        self._memory = ffi.new("VkBaseOutStructure[8]")
+        self.header, self.values = self._memory[0], ffi.cast("uint32_t*", self._memory + 1)
+        self.header.sType = structure_type
+        for position in turned_on:
+            self.values[position] = True
 
 
 @cache
@@ -79,6 +99,15 @@ class PhysicalDevice:
         self.limits = self._properties.properties.limits
         self.memory = vk.vkGetPhysicalDeviceMemoryProperties(handle)
         self.features = tuple(name for name in _FEATURES if self._offers(*_FEATURES[name]))
+        self.features += tuple(n for n, row in _NEWER_FEATURES.items() if self._offers_newer(*row))
+
+    def _offers_newer(self, structure_type: int, extension: str, needed: tuple[int, ...]) -> bool:
+        if extension not in self.extensions:
+            return False
+        answer = _Switches(structure_type)
+        query = chain(vk.VkPhysicalDeviceFeatures2(), answer.header)
+        vk.vkGetPhysicalDeviceFeatures2(self.handle, query)
+        return all(answer.values[position] for position in needed)
 
     def _offers(self, structure: str, field: str, extensions: tuple[str, ...]) -> bool:
         if not self.extensions.issuperset(extensions):
@@ -106,7 +135,13 @@ class PhysicalDevice:
     def create_device(self) -> Any:
         fields: dict[str, dict[str, bool]] = {}
         extensions = self.extensions & {"VK_EXT_memory_budget"}
+        newer = []
         for name in self.features:
+            if name in _NEWER_FEATURES:
+                structure_type, extension, switches = _NEWER_FEATURES[name]
+                newer.append(_Switches(structure_type, switches))
+                extensions.add(extension)
+                continue
             structure, field, needed = _FEATURES[name]
             fields.setdefault(structure, {})[field] = True
             extensions.update(needed)
@@ -116,7 +151,7 @@ class PhysicalDevice:
             queueFamilyIndex=self.queue_family()[0], pQueuePriorities=[1.0], queueCount=1
         )
         request = vk.VkDeviceCreateInfo(
-            pNext=chain(*enabled.values()),
+            pNext=chain(*enabled.values(), *(each.header for each in newer)),
             pQueueCreateInfos=[queue],
             ppEnabledExtensionNames=sorted(extensions),
             pEnabledFeatures=core,

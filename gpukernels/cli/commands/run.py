@@ -25,8 +25,24 @@ def command(
     ] = False,
     trials: Annotated[int | None, typer.Option(min=1, help="Take exactly so many samples.")] = None,
     warmups: Annotated[int | None, typer.Option(min=0, help="Warm up so many times.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Threads of the cpu backend; default: one per core.")
+    ] = None,
+    affinity: Annotated[
+        str | None, typer.Option(metavar="CPUS", help="Pin them to these CPUs, such as 0,2,8-11.")
+    ] = None,
+    isa: Annotated[
+        str | None, typer.Option(help="sse, avx, avx2, avx512 or neon; default: the best.")
+    ] = None,
+    blocks: Annotated[
+        int | None, typer.Option(min=1, help="Blocks of a compute case on a GPU.")
+    ] = None,
+    block_threads: Annotated[
+        int | None, typer.Option(min=1, help="Threads in each of those blocks.")
+    ] = None,
 ) -> None:
     """Measure now. By default: the tracked cases on the best device, on all its backends."""
+    from gpukernels.backends.cpu.host import parse_cpu_list
     from gpukernels.cli.progress import with_progress
     from gpukernels.measure.settings import Settings
     from gpukernels.report.curves import curve_drawings
@@ -38,8 +54,20 @@ def command(
     check_outputs(json_file, csv_file)
     if corpus is not None:
         corpus_files(corpus)
-    settings = Settings(corpus=corpus, quick=quick, profile=profile, trials=trials, warmups=warmups)
+    settings = Settings(
+        corpus=corpus,
+        quick=quick,
+        profile=profile,
+        trials=trials,
+        warmups=warmups,
+        threads=threads,
+        affinity=None if affinity is None else tuple(parse_cpu_list(affinity)),
+        isa=isa,
+        blocks=blocks,
+        block_threads=block_threads,
+    )
     plan = runs.plan(selection or [], backends or [], device, settings)
+    settings.check({backend for _, backend in plan.pairs})
     record = runs.new_record(plan.device)
     labels = [f"{case.id} on {backend}" for case, backend in plan.pairs]
     try:

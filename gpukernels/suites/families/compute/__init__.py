@@ -1,5 +1,7 @@
 """Peak arithmetic."""
 
-from gpukernels.suites.families.compute import vector
+from gpukernels.suites.families.compute import chains, vector
+from gpukernels.suites.families.compute.matrix import cases as matrix
 
-CASES = vector.CASES
+# The matrix units come last, because the clock takes a moment to recover from them.
+CASES = [*vector.CASES, *chains.CASES, *matrix.CASES]

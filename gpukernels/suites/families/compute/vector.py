@@ -1,99 +1,134 @@
-"""Fused multiply-adds on the vector units."""
+"""Multiply-adds on the vector units."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from gpukernels.backends import BACKENDS
 from gpukernels.backends.base import Backend
+from gpukernels.backends.cpu.backend import CpuBackend
+from gpukernels.backends.cpu.isa import choose_isa
 from gpukernels.backends.cpu.jit import host_features
-from gpukernels.kernels.reals import FP32, FP64, Real
-from gpukernels.measure.case import Case, Tier, Workload, looped
-from gpukernels.measure.checks import expect_close
+from gpukernels.errors import Unsupported
+from gpukernels.measure.case import Case, Tier, Workload
 from gpukernels.measure.roofs import vector_roof
 from gpukernels.measure.settings import Settings
-from gpukernels.measure.tuning import tuned
-from gpukernels.measure.units import TFLOPS
+from gpukernels.measure.tuning import best_shape, tuned
+from gpukernels.suites.families.compute import cores, fma, launch
+from gpukernels.suites.families.compute.arithmetic import (
+    ARITHMETIC,
+    Arithmetic,
+    Rotation,
+    Uncoupled,
+)
+from gpukernels.suites.families.compute.fma import Shape
+from gpukernels.suites.families.compute.formats import FORMATS
+from gpukernels.suites.families.compute.matrix import cpu, product
 
-# Mesa's CPU driver ends any loop after 65,535 iterations.
-_MAX_ROUNDS = 60_000
-_UNITS_IF_UNKNOWN = 512
+# (chains, steps) to try. Unpacking in software takes many instructions, and needs few of either.
+_GPU_UNROLLINGS = [(8, 64), (4, 128)]
+_SOFTWARE_UNROLLING = (4, 4)
 
 
-@dataclass(frozen=True)
-class Shape:
-    group_size: int
-    groups_per_unit: int
-    chains: int
-    steps: int
-    lanes: int = 1
+def _unpacked_in_software(arithmetic: Arithmetic) -> bool:
+    return "MANTISSA_BITS" in arithmetic.defines
 
 
-def _shapes(backend: Backend, real: Real) -> list[Shape]:
+def _gpu_api_shapes(backend: Backend, settings: Settings, arithmetic: Arithmetic) -> list[Shape]:
+    def shape(size: int, groups: int, chains: int, steps: int, lanes: int = 1) -> Shape:
+        size = launch.group_size(backend, settings, size)
+        return Shape(size, launch.group_count(backend, settings, groups), chains, steps, lanes)
+
     if backend.info.kind != "cpu":
+        software = _unpacked_in_software(arithmetic)
         return [
-            Shape(256, groups, chains, fmas // (2 * chains))
-            for groups, chains in [(4, 4), (4, 8)]
-            for fmas in (512, 1024)
+            shape(256, 8, *each)
+            for each in ([_SOFTWARE_UNROLLING] if software else _GPU_UNROLLINGS)
         ]
-    if backend.dialect == "vulkan":
-        # This driver fills its vectors with neighbouring threads.
-        return [Shape(64, 1, 8, 4)]
-    features = host_features()
-    vector_bytes = 64 if "avx512f" in features else 32 if "avx" in features else 16
-    return [Shape(1, 4, chains, 16, vector_bytes // real.nbytes) for chains in (7, 8, 12)]
+    if backend.dialect == "vulkan" or arithmetic.name not in ("fp32", "fp64", "int32"):
+        # The driver fills its vectors with neighbouring threads.
+        return [shape(64, 1, 8, 4) if arithmetic.numbers <= 2 else shape(64, 1, 2, 2)]
+    lanes = _lanes(choose_isa(None).bits, arithmetic)
+    return [shape(1, 4, chains, 16, lanes) for chains in (7, 8, 12)]
 
 
-def _workload(backend: Backend, real: Real, shape: Shape) -> Workload:
-    groups = shape.groups_per_unit * (backend.info.compute_units or _UNITS_IF_UNKNOWN)
-    threads = groups * shape.group_size
-    random = np.random.default_rng(1)
-    start = random.random((shape.chains, 2, threads * shape.lanes), real.scalar) + real.scalar(0.5)
-    forward, back = (random.uniform(0.4, 0.8, 2) * (1, -1)).astype(real.scalar)
-    starts, ends = backend.to_device(start), backend.allocate(start.nbytes)
-    defines: dict[str, int | str] = {
-        "REAL": real.c_type,
-        "VECTOR": real.c_type + (str(shape.lanes) if shape.lanes > 1 else ""),
-        "LANES": shape.lanes,
-        "CHAINS": shape.chains,
-        "STEPS": shape.steps,
-    }
-    kernel = backend.compile("fma", "fma_chains", shape.group_size, defines)
-    launch = partial(kernel, groups, starts, ends, forward, back, np.uint32(threads))
-
-    def check(rounds: int) -> None:
-        steps, a, b = rounds * shape.steps, float(forward), float(back)
-        expected = np.linalg.matrix_power(np.array([[1, a], [b, 1 + a * b]]), steps) @ start
-        # The kernel's rounding errors walk at random; the closed form's add up. Orbits stay
-        # within a radius of 4, and one step too few moves a point by about 1.
-        bound = 4 * (8 * math.sqrt(steps) * real.epsilon + 2 * steps * FP64.epsilon)
-        found = backend.download(ends, real.scalar).reshape(start.shape)
-        expect_close("ends of the chains", found, expected, bound)
-
-    return Workload(
-        execute=looped(backend, lambda rounds: [launch(np.uint32(rounds))]),
-        work_per_round=2 * start.size * shape.steps,
-        poison=lambda: backend.poison(ends),
-        check=check,
-        roof=vector_roof(backend.info, real.name),
-        max_rounds=_MAX_ROUNDS,
-    )
+def _lanes(vector_bits: int, arithmetic: Arithmetic) -> int:
+    return vector_bits // (8 * np.dtype(arithmetic.word).itemsize)
 
 
-def _prepare(real: Real, backend: Backend, settings: Settings) -> Workload:
-    shapes = _shapes(backend, real)
-    return tuned(backend, "fma", real.name, shapes, partial(_workload, backend, real))
+def _on_cpu(backend: CpuBackend, settings: Settings, arithmetic: Arithmetic) -> Workload:
+    isa, name = backend.isa, arithmetic.name
+    if name in FORMATS and (plan := cpu.dot(host_features(), isa, FORMATS[name])):
+        return cores.clocked(backend, product.workload(backend, settings, None, plan))
+    if name == "bf16":
+        raise Unsupported("hardware", f"{isa.name} has no bf16 arithmetic here")
+    if isinstance(arithmetic, Rotation) and isa.name != "avx512":
+        # Too few registers for enough pairs, or on AArch64 too many units to feed.
+        arithmetic = Uncoupled(name)
+    unrollings = [(12, 16), (14, 16)] if isa.registers == 32 else [(7, 16), (6, 16)]
+    if arithmetic.unit == "int8" or _unpacked_in_software(arithmetic):
+        unrollings = [(4, 1)]
+    lanes = _lanes(isa.bits, arithmetic)
 
+    def workload_on(some: CpuBackend, unrolling: tuple[int, int]) -> Workload:
+        shape = Shape(1, cores.GROUPS_PER_THREAD * len(some.cpus), *unrolling, lanes)
+        return replace(fma.workload(some, arithmetic, shape), details={"shape": vars(shape)})
+
+    best = best_shape(backend, "fma", (name, isa.name), unrollings, partial(workload_on, backend))
+    if name in ("fp64", "fp32", "fp16"):
+        return cores.roofed(
+            backend, partial(workload_on, unrolling=best), lanes * arithmetic.numbers
+        )
+    return cores.clocked(backend, workload_on(backend, best))
+
+
+def prepare(name: str, backend: Backend, settings: Settings) -> Workload:
+    arithmetic = ARITHMETIC[name]
+    if isinstance(backend, CpuBackend):
+        return _on_cpu(backend, settings, arithmetic)
+    shapes = _gpu_api_shapes(backend, settings, arithmetic)
+    workload = tuned(backend, "fma", name, shapes, partial(fma.workload, backend, arithmetic))
+    if workload.emulated:
+        workload.details["limited_by"] = "the numbers are unpacked in software"
+    elif backend.info.kind == "cpu":
+        workload.details["limited_by"] = "a GPU API on the CPU; the cpu backend gives its peak"
+    elif settings.blocks or settings.block_threads:
+        workload.details["limited_by"] = "the blocks and threads were set by hand"
+    return replace(workload, roof=vector_roof(backend.info, arithmetic.unit))
+
+
+def _prepare_one_core(name: str, backend: Backend, settings: Settings) -> Workload:
+    assert isinstance(backend, CpuBackend)
+    return prepare(name, backend.confined(backend.cpus[:1]), settings)
+
+
+_DESCRIPTIONS = {
+    **dict.fromkeys(["fp32", "fp64", "fp16", "bf16", "int32"], "independent multiply-add chains"),
+    "int8": "packed dot products",
+    **dict.fromkeys(["fp8", "fp6", "fp4", "int4"], "dot products unpacked in software"),
+}
 
 CASES = [
-    Case(
-        f"compute.vector.{real.name}",
-        f"Peak {real.name} rate of independent multiply-add chains; an FMA counts as 2",
-        TFLOPS,
-        partial(_prepare, real),
-        tier=Tier.HEADLINE,
-        features=real.features,
-    )
-    for real in (FP32, FP64)
+    *(
+        Case(
+            f"compute.vector.{name}",
+            f"Peak {name} rate of {description}; a multiply-add counts as 2",
+            FORMATS[name].unit,
+            partial(prepare, name),
+            tier=Tier.HEADLINE if name in ("fp32", "fp64") else Tier.TRACKED,
+            backends=("cuda", "opencl", "cpu") if name == "bf16" else BACKENDS,
+        )
+        for name, description in _DESCRIPTIONS.items()
+    ),
+    *(
+        Case(
+            f"compute.core.{name}",
+            f"Peak {name} rate of one thread on one CPU core",
+            FORMATS[name].unit,
+            partial(_prepare_one_core, name),
+            backends=("cpu",),
+        )
+        for name in ("fp32", "fp64")
+    ),
 ]

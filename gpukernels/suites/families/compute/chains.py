@@ -1,0 +1,97 @@
+"""What limits multiply-adds short of the peak: latency, too few chains, and a shared issue port."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from gpukernels.backends.base import Backend
+from gpukernels.backends.cpu.backend import CpuBackend
+from gpukernels.measure import sampling
+from gpukernels.measure.case import Case, Tier, Workload
+from gpukernels.measure.roofs import vector_roof
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import CYCLES, TFLOPS, TOPS
+from gpukernels.suites.families.compute import cores, fma, launch, vector
+from gpukernels.suites.families.compute.arithmetic import ARITHMETIC
+from gpukernels.suites.families.compute.fma import Shape
+
+_CHAIN_COUNTS = (1, 2, 4, 8, 12, 16)
+_POINT_SECONDS = 0.004
+# Four warps, so one for each scheduler of an SM, and no other to fill its gaps.
+_THREADS_PER_UNIT = 128
+
+
+def _on_one_core(
+    prepare: Callable[[Backend, Settings], Workload], backend: Backend, settings: Settings
+) -> Workload:
+    if not isinstance(backend, CpuBackend):
+        return prepare(backend, settings)
+    one = backend.confined(backend.cpus[:1])
+    return cores.clocked(one, prepare(one, settings))
+
+
+def _latency(name: str, backend: Backend, settings: Settings) -> Workload:
+    # Nothing hides the loop's own instructions from a lone thread on a GPU, so it is unrolled far.
+    shape = Shape(1, 1, chains=1, steps=16 if backend.info.kind == "cpu" else 256)
+    workload = fma.workload(backend, ARITHMETIC[name], shape)
+    return replace(workload, work_per_round=2 * shape.steps)
+
+
+def _chains_shape(backend: Backend, settings: Settings, chains: int) -> Shape:
+    if isinstance(backend, CpuBackend):
+        return Shape(1, 1, chains, 8, backend.isa.bits // 32)
+    size = launch.group_size(backend, settings, _THREADS_PER_UNIT)
+    return Shape(size, launch.group_count(backend, settings, 1), chains, 256 // chains)
+
+
+def _independent(backend: Backend, settings: Settings) -> Workload:
+    """The figure is that of the best count. Every point of the curve is checked too."""
+    workloads, rates = [], []
+    for chains in _CHAIN_COUNTS:
+        workload = fma.workload(
+            backend, ARITHMETIC["fp32"], _chains_shape(backend, settings, chains)
+        )
+        sampling.wake(workload, backend.info)
+        rounds = sampling.grow(workload, _POINT_SECONDS)
+        workload.poison()
+        seconds = min(workload.execute(rounds).seconds for _ in range(3))
+        workload.check(rounds)
+        workloads.append(workload)
+        rates.append(TFLOPS.figure(workload.work_per_round * rounds, max(seconds, 1e-9)))
+    curve = {"x_label": "chains", "x": list(_CHAIN_COUNTS), "y": rates, "unit": TFLOPS.name}
+    return replace(
+        workloads[rates.index(max(rates))],
+        roof=None if backend.info.kind == "cpu" else vector_roof(backend.info, "fp32"),
+        details={"curve": {**curve, "levels": []}},
+    )
+
+
+_NATIVE = ("cuda", "hip", "cpu")
+
+CASES = [
+    *(
+        Case(
+            f"compute.chains.latency.{name}",
+            f"Cycles from one {name} multiply-add to the next, which needs its result",
+            CYCLES,
+            partial(_on_one_core, partial(_latency, name)),
+            tier=Tier.TRACKED if name in ("fp32", "fp64") else Tier.SWEEP,
+            backends=("cuda", "cpu"),
+        )
+        for name in ("fp32", "fp64", "int32")
+    ),
+    Case(
+        "compute.chains.independent",
+        "fp32 rate of one warp per scheduler, or one core, at the best of 1 to 16 chains",
+        TFLOPS,
+        partial(_on_one_core, _independent),
+        backends=_NATIVE,
+    ),
+    Case(
+        "compute.chains.mixed",
+        "Rate of fp32 and int32 multiply-adds in equal numbers; each counts as 2",
+        TOPS,
+        partial(vector.prepare, "mixed"),
+        backends=_NATIVE,
+    ),
+]

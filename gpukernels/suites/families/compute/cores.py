@@ -1,0 +1,64 @@
+"""Peaks on the cpu backend: the clock of the cores at work, and their roof."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gpukernels.backends.base import Timing
+from gpukernels.backends.cpu import host
+from gpukernels.backends.cpu.backend import CpuBackend
+from gpukernels.measure.case import Workload
+from gpukernels.measure.roofs import cpu_fma_units, cpu_roof
+from gpukernels.measure.sampling import grow
+
+# Threads take groups as they become free, and at the end wait for at most one.
+GROUPS_PER_THREAD = 128
+_TRIAL_SECONDS, _TRIALS = 0.002, 9
+# A sampled clock can read low, which must not add a unit.
+_CLOCK_ERROR = 1.08
+
+
+def clocked(backend: CpuBackend, workload: Workload, weights: Sequence[float] = ()) -> Workload:
+    """The workload with its cores' mean clock, taken on each straight after the work."""
+
+    def execute(rounds: int) -> Timing:
+        timing = workload.execute(rounds)
+        mean = np.average(backend.clocks_mhz(), weights=weights or None)
+        return replace(timing, clock_mhz=float(mean))
+
+    details = {**workload.details, "cpus": backend.cpus, "isa": backend.isa.name}
+    return replace(workload, execute=execute, details=details)
+
+
+def roofed(
+    backend: CpuBackend, workload_on: Callable[[CpuBackend], Workload], lanes: int
+) -> Workload:
+    """A workload of FMAs with its roof. For an unknown chip, one core of each kind is tried."""
+    isa = backend.isa
+    units_of: dict[int, int] = {}
+    kinds, known = [], cpu_fma_units(isa)
+    hybrid = len(host.core_kinds(host.allowed_cpus())) > 1
+    inferred = hybrid or known is None
+    for cpus in host.core_kinds(backend.cpus):
+        if known and not inferred:
+            units = known
+        else:
+            one = backend.confined(cpus[:1])
+            per_cycle = _work_per_cycle(clocked(one, workload_on(one)))
+            units = math.ceil(per_cycle / (lanes * (1 + isa.fused)) / _CLOCK_ERROR)
+        kinds.append((len(host.physical_cores(cpus)), units))
+        units_of |= dict.fromkeys(cpus, units)
+    workload = replace(workload_on(backend), roof=cpu_roof(kinds, lanes, isa.fused, inferred))
+    # Threads that share a core count once.
+    counted = host.physical_cores(backend.cpus)
+    return clocked(backend, workload, [units_of[cpu] * (cpu in counted) for cpu in backend.cpus])
+
+
+def _work_per_cycle(workload: Workload) -> float:
+    rounds = grow(workload, _TRIAL_SECONDS)
+    timings = [workload.execute(rounds) for _ in range(_TRIALS)]
+    fastest = min(timing.seconds for timing in timings)
+    clock_mhz = max(timing.clock_mhz or 0 for timing in timings)
+    return workload.work_per_round * rounds / (fastest * clock_mhz * 1e6)

@@ -1,0 +1,1 @@
+"""Peak rates of matrix instructions: one checked product, and a plan for each kind of chip."""
