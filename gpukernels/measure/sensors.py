@@ -11,6 +11,7 @@ import pynvml
 
 from gpukernels.backends.base import DeviceInfo
 from gpukernels.backends.cpu import clock, host
+from gpukernels.backends.nvidia import handle_of
 from gpukernels.measure import nvml
 
 _THROTTLE_REASONS = {
@@ -49,7 +50,7 @@ def sensor_for(info: DeviceInfo) -> Sensor:
     """A sensor for one measurement, whose first reading is taken as the load begins."""
     if info.kind == "cpu":
         return _CpuSensor()
-    return _NvmlSensor(info) if nvml.handle_of(info) is not None else partial(_read_hwmon, info)
+    return _NvmlSensor(info) if handle_of(info) is not None else partial(_read_hwmon, info)
 
 
 class _NvmlSensor:

@@ -6,8 +6,15 @@ from ctypes import CDLL, byref, c_char_p, c_size_t, c_void_p, create_string_buff
 import pytest
 
 from gpukernels.backends import sources
+from gpukernels.measure.isolation import Worker
 from tests.compile.variants import all_variants
 from tests.support import absent
+
+
+def _is_portable(source):
+    """Textures are written for CUDA alone."""
+    path = sources.locate(source, "cuda")
+    return path.suffix == ".c" and "cudaTextureObject_t" not in sources.read(path)
 
 
 def _jobs():
@@ -16,30 +23,37 @@ def _jobs():
     portable = {
         variant.source: (variant, "gfx942")
         for variant in reversed(all_variants())
-        if sources.locate(variant.source, "cuda").suffix == ".c"
-        and variant.source not in {each.source for each, _ in named}
+        if _is_portable(variant.source) and variant.source not in {each.source for each, _ in named}
     }
     return [pytest.param(v, to, id=f"{v.source}-{to}") for v, to in [*named, *portable.values()]]
 
 
+def _compile(text, target):
+    """The size of the machine code, and the log."""
+    hiprtc = CDLL(os.environ.get("HIPRTC_LIBRARY", "libhiprtc.so"))
+    program, log_size, code_size = c_void_p(), c_size_t(), c_size_t()
+    hiprtc.hiprtcCreateProgram(byref(program), text.encode(), b"kernel.cu", 0, None, None)
+    options = (c_char_p * 2)(b"-std=c++17", f"--offload-arch={target}".encode())
+    if hiprtc.hiprtcCompileProgram(program, 2, options) == 0:
+        hiprtc.hiprtcGetCodeSize(program, byref(code_size))
+    hiprtc.hiprtcGetProgramLogSize(program, byref(log_size))
+    log = create_string_buffer(log_size.value + 1)
+    hiprtc.hiprtcGetProgramLog(program, log)
+    return code_size.value, log.value.decode()
+
+
 @pytest.fixture(scope="module")
-def hiprtc():
-    try:
-        return CDLL(os.environ.get("HIPRTC_LIBRARY", "libhiprtc.so"))
-    except OSError:
-        absent("hiprtc", "no hiprtc; install hip-runtime-amd from conda-forge")
+def worker():
+    """Its LLVM and that of a CPU driver cannot share a process."""
+    with Worker() as child:
+        yield child
 
 
 @pytest.mark.parametrize(("variant", "target"), _jobs())
-def test_hiprtc_builds_machine_code(hiprtc, variant, target):
+def test_hiprtc_builds_machine_code(worker, variant, target):
     text = sources.program_text(variant.source, "cuda", {"GROUP_SIZE": 128, **variant.defines})
-    program, size = c_void_p(), c_size_t()
-    hiprtc.hiprtcCreateProgram(byref(program), text.encode(), b"kernel.cu", 0, None, None)
-    options = (c_char_p * 2)(b"-std=c++17", f"--offload-arch={target}".encode())
-    status = hiprtc.hiprtcCompileProgram(program, 2, options)
-    hiprtc.hiprtcGetProgramLogSize(program, byref(size))
-    log = create_string_buffer(size.value + 1)
-    hiprtc.hiprtcGetProgramLog(program, log)
-    assert status == 0, log.value.decode()
-    hiprtc.hiprtcGetCodeSize(program, byref(size))
-    assert size.value > 0
+    try:
+        code_bytes, log = worker.call(_compile, text, target, deadline=120)
+    except OSError:
+        absent("hiprtc", "no hiprtc; install hip-runtime-amd from conda-forge")
+    assert code_bytes > 0, log

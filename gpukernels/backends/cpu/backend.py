@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import psutil
@@ -26,8 +27,6 @@ from gpukernels.backends.base import (
 from gpukernels.backends.cpu import clock, host, jit
 from gpukernels.backends.cpu.isa import Isa, choose_isa
 from gpukernels.backends.sources import Defines
-
-Answer = TypeVar("Answer")
 
 _ALIGNMENT = 4096
 
@@ -67,27 +66,35 @@ class CpuBackend(Backend):
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in self.cpus
         ]
         self._stamps: list[float] = []
+        self._clocks: dict[int, float] | None = None
 
     def confined(self, cpus: Sequence[int], isa: Isa | None = None) -> "CpuBackend":
         """The same device with one thread on each of `cpus`. Buffers are valid on both."""
         return _confined(self.info.index, tuple(cpus), isa or self.isa)
 
-    def in_parallel(self, jobs: Sequence[Callable[[], Answer]]) -> list[Answer]:
+    def in_parallel(self, jobs: Sequence[Callable[[], None]]) -> None:
         """Run the first job on the first thread, and so on."""
 
-        def stamped(job: Callable[[], Answer]) -> Answer:
+        def stamped(cpu: int, job: Callable[[], None]) -> None:
             began = time.perf_counter()
-            answer = job()
+            job()
             self._stamps.extend((began, time.perf_counter()))
-            return answer
+            if self._clocks is not None:
+                self._clocks[cpu] = clock.clock_mhz()
 
-        pairs = zip(self._threads, jobs, strict=False)
-        return [future.result() for future in [each.submit(stamped, job) for each, job in pairs]]
+        placed = zip(self._threads, self.cpus, jobs, strict=False)
+        for future in [thread.submit(stamped, cpu, job) for thread, cpu, job in placed]:
+            future.result()
 
-    def clocks_mhz(self) -> list[float]:
-        """The clock of each thread's core, now."""
+    @contextmanager
+    def watching_clocks(self) -> Iterator[dict[int, float]]:
+        """Inside, each thread notes its CPU's clock in MHz, at once after its part of a kernel."""
         clock.add_chain()
-        return self.in_parallel([clock.clock_mhz] * len(self.cpus))
+        self._clocks = {}
+        try:
+            yield self._clocks
+        finally:
+            self._clocks = None
 
     @classmethod
     def list_devices(cls) -> list[DeviceInfo]:

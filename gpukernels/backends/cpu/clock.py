@@ -9,7 +9,7 @@ from gpukernels.backends.cpu import jit
 from gpukernels.backends.cpu.isa import choose_isa
 
 # Some 30 microseconds a run: over before a core leaves the clock that it had under load.
-_ADDS, _ROUNDS, _RUNS = 100, 1000, 5
+_ADDS, _ROUNDS, _RUNS = 100, 1000, 3
 
 
 @cache

@@ -14,9 +14,7 @@ from gpukernels.kernels.reals import FP32, FP64, Real, real_of
 from gpukernels.measure.checks import expect_close, expect_equal
 from gpukernels.suites.families.compute.formats import FORMATS, Format
 
-_ENDS = "ends of the chains"
-# Where the host's part is slow, threads repeat so many words: a prime, which no wrong stride hits.
-_DISTINCT_WORDS = 251
+ENDS = "ends of the chains"
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,6 @@ class Arithmetic(ABC):
     def verify(self, run: Run) -> None: ...
 
 
-def _tiled(distinct: Array, words: int) -> Array:
-    return distinct.take(np.arange(words) % distinct.shape[-1], axis=-1)
-
-
 def _advanced(state: Array, factors: Array, steps: int) -> Array:
     """The closed form of x += a y, y += b x, in the type of the factors."""
     a, b = factors
@@ -84,7 +78,7 @@ class Rotation(Arithmetic):
         # The kernel's rounding errors walk at random; the closed form's add up. Orbits stay
         # within a radius of 4, and one step too few moves a point by about 1.
         bound = 4 * (8 * math.sqrt(steps) * self.real.epsilon + 2 * steps * FP64.epsilon)
-        expect_close(_ENDS, run.ends, _advanced(run.start, run.factors.astype(float), steps), bound)
+        expect_close(ENDS, run.ends, _advanced(run.start, run.factors.astype(float), steps), bound)
 
 
 class Uncoupled(Arithmetic):
@@ -111,18 +105,16 @@ class Uncoupled(Arithmetic):
         return np.repeat([a, -1], self.numbers).astype(self.dtype).view(self.word)
 
     def draw(self, random: np.random.Generator, shape: tuple[int, ...]) -> tuple[Array, Array]:
-        distinct = (*shape[:-1], _DISTINCT_WORDS * self.numbers)
-        words = random.integers(self._exact_up_to, size=distinct).astype(self.dtype).view(self.word)
-        return _tiled(words, shape[-1]), self._factors(self._timed_factor)
+        values = random.integers(self._exact_up_to, size=(*shape[:-1], shape[-1] * self.numbers))
+        return values.astype(self.dtype).view(self.word), self._factors(self._timed_factor)
 
     def verify(self, run: Run) -> None:
-        start = run.start[..., :_DISTINCT_WORDS].copy().view(self.dtype).astype(float)
+        start = run.start.view(self.dtype).astype(float)
 
         def expect(ends: Array, a: int, rounds: int) -> None:
             # There is an even number of steps, so a swing ends where it began.
-            values = start - (a == 1) * rounds * run.steps
-            expected = values.astype(self.dtype).view(self.word)
-            expect_equal(_ENDS, ends, _tiled(expected, ends.shape[-1]))
+            expected = start - (a == 1) * rounds * run.steps
+            expect_equal(ENDS, ends.view(self.dtype).astype(float), expected)
 
         expect(run.ends, self._timed_factor, run.rounds)
         a, rounds = -self._timed_factor, max(256 // run.steps, 1)
@@ -133,12 +125,11 @@ class Wrapping(Arithmetic):
     """Random 32-bit integers, against the closed form modulo 2^32."""
 
     def draw(self, random: np.random.Generator, shape: tuple[int, ...]) -> tuple[Array, Array]:
-        return random.integers(2**32, size=shape, dtype=np.uint32), np.array(
-            random.integers(2**32, size=2) | 1, np.uint32
-        )
+        factors = random.integers(2**32, size=2, dtype=np.uint32) | 1
+        return random.integers(2**32, size=shape, dtype=np.uint32), factors
 
     def verify(self, run: Run) -> None:
-        expect_equal(_ENDS, run.ends, _advanced(run.start, run.factors, run.rounds * run.steps))
+        expect_equal(ENDS, run.ends, _advanced(run.start, run.factors, run.rounds * run.steps))
 
 
 class Mixed(Arithmetic):
@@ -193,8 +184,7 @@ class PackedDot(Arithmetic):
         # Small factors keep a sum of floats exact, and none is 0, so that every product counts.
         largest, size = self.format.largest if self.format.integer else 3, (2, self.numbers)
         factors = random.integers(1, largest + 1, size) * random.choice([-1, 1], size)
-        distinct = random.integers(2**32, size=(*shape[:-1], _DISTINCT_WORDS), dtype=np.uint32)
-        return _tiled(distinct, shape[-1]), self._packed(factors)
+        return random.integers(2**32, size=shape, dtype=np.uint32), self._packed(factors)
 
     def _followed(self, run: Run, rounds: int) -> Array:
         if self.format.integer:
@@ -206,19 +196,19 @@ class PackedDot(Arithmetic):
         bytes_alone = self._unpacked(np.arange(256, dtype=np.uint32) << places[:, None])
         shares = (bytes_alone @ (scale * self._unpacked(run.factors)).T).astype(np.int64)
         shares = shares.astype(np.uint32)
-        state = run.start[..., :_DISTINCT_WORDS].copy()
+        state = run.start.copy()
         for moved in [0, 1] * rounds * run.steps:
             other = state[:, 1 - moved]
             state[:, moved] += sum(shares[i, other >> 8 * i & 255, moved] for i in range(4))
-        return _tiled(state, run.start.shape[-1])
+        return state
 
     def verify(self, run: Run) -> None:
         early = min(self._FOLLOWED_ROUNDS, run.rounds)
         expected = self._followed(run, early)
-        expect_equal(_ENDS, run.again(run.start, run.factors, early), expected)
+        expect_equal(ENDS, run.again(run.start, run.factors, early), expected)
         undoing = self._packed(-self._unpacked(run.factors)[::-1])
         undone = run.again(run.ends[:, ::-1], undoing, run.rounds - early)[:, ::-1]
-        expect_equal(f"{_ENDS}, run backwards", undone, expected)
+        expect_equal(f"{ENDS}, run backwards", undone, expected)
 
 
 ARITHMETIC = {

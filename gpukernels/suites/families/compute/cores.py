@@ -1,10 +1,9 @@
 """Peaks on the cpu backend: the clock of the cores at work, and their roof."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-
-import numpy as np
+from statistics import fmean
 
 from gpukernels.backends.base import Timing
 from gpukernels.backends.cpu import host
@@ -20,13 +19,16 @@ _TRIAL_SECONDS, _TRIALS = 0.002, 9
 _CLOCK_ERROR = 1.08
 
 
-def clocked(backend: CpuBackend, workload: Workload, weights: Sequence[float] = ()) -> Workload:
-    """The workload with its cores' mean clock, taken on each straight after the work."""
+def clocked(
+    backend: CpuBackend, workload: Workload, weights: Mapping[int, float] | None = None
+) -> Workload:
+    """The workload with the mean clock of its CPUs, weighted by their part of the roof."""
 
     def execute(rounds: int) -> Timing:
-        timing = workload.execute(rounds)
-        mean = np.average(backend.clocks_mhz(), weights=weights or None)
-        return replace(timing, clock_mhz=float(mean))
+        with backend.watching_clocks() as clocks:
+            timing = workload.execute(rounds)
+        mean = fmean(clocks.values(), [weights[cpu] if weights else 1 for cpu in clocks])
+        return replace(timing, clock_mhz=mean)
 
     details = {**workload.details, "cpus": backend.cpus, "isa": backend.isa.name}
     return replace(workload, execute=execute, details=details)
@@ -53,7 +55,9 @@ def roofed(
     workload = replace(workload_on(backend), roof=cpu_roof(kinds, lanes, isa.fused, inferred))
     # Threads that share a core count once.
     counted = host.physical_cores(backend.cpus)
-    return clocked(backend, workload, [units_of[cpu] * (cpu in counted) for cpu in backend.cpus])
+    return clocked(
+        backend, workload, {cpu: units_of[cpu] * (cpu in counted) for cpu in backend.cpus}
+    )
 
 
 def _work_per_cycle(workload: Workload) -> float:

@@ -1,5 +1,6 @@
 """The workload of fma.c: chains of multiply-adds in one format and one shape."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,13 @@ from gpukernels.backends.cpu.backend import CpuBackend
 from gpukernels.backends.cpu.jit import host_features
 from gpukernels.errors import Unsupported
 from gpukernels.measure.case import Workload, looped
+from gpukernels.measure.checks import expect_equal
 from gpukernels.suites.families.compute import launch
-from gpukernels.suites.families.compute.arithmetic import Arithmetic, Run
+from gpukernels.suites.families.compute.arithmetic import ENDS, Arithmetic, Run
 
 _FIRST_CAPABILITY = {"fp16": 53, "int8": 61, "bf16": 80}
+# Threads repeat so many words, which spares the host. No wrong stride is a multiple of this prime.
+_DISTINCT_WORDS = 251
 _AMD_WITHOUT_DOT = ("gfx8", "gfx900", "gfx902", "gfx909", "gfx90c", "gfx1010", "gfx1013")
 
 
@@ -38,16 +42,13 @@ def _has_dot(info: DeviceInfo) -> bool:
     return on_vulkan or nvidia_capability(info) >= _FIRST_CAPABILITY["int8"]
 
 
-def _require(backend: Backend, name: str) -> None:
-    capability = nvidia_capability(backend.info)
-    if name not in ("fp16", "bf16"):
-        backend.require(*["fp64"] * (name == "fp64"))
-    elif capability:
+def _require_halves(backend: Backend, name: str) -> None:
+    if capability := nvidia_capability(backend.info):
         if capability < _FIRST_CAPABILITY[name]:
             raise Unsupported("hardware", f"{backend.info.arch} has no {name} arithmetic")
     elif isinstance(backend, CpuBackend):
-        wide = backend.isa.registers == 32
-        if not (wide and {"avx512fp16", "fullfp16"} & set(host_features())):
+        feature = {"avx512": "avx512fp16", "neon": "fullfp16"}.get(backend.isa.name)
+        if name != "fp16" or feature not in host_features():
             raise Unsupported("hardware", f"{backend.isa.name} has no {name} arithmetic here")
     else:
         backend.require(name)
@@ -69,12 +70,19 @@ def defines_of(info: DeviceInfo, arithmetic: Arithmetic, shape: Shape) -> dict[s
 
 def workload(backend: Backend, arithmetic: Arithmetic, shape: Shape) -> Workload:
     """Its work is in operations, two for each product."""
-    _require(backend, arithmetic.name)
+    if arithmetic.name in ("fp16", "bf16"):
+        _require_halves(backend, arithmetic.name)
     threads = shape.groups * shape.group_size
     layout = (shape.chains, 2, threads * shape.lanes)
-    launch.refuse_beyond_checking(8 * 2 * shape.chains * threads * shape.lanes)
-    start, factors = arithmetic.draw(np.random.default_rng(1), layout)
-    starts, ends = backend.to_device(start), backend.allocate(start.nbytes)
+    nbytes = math.prod(layout) * np.dtype(arithmetic.word).itemsize
+    launch.refuse_beyond_checking(nbytes)
+    distinct = min(_DISTINCT_WORDS, layout[-1])
+    start, factors = arithmetic.draw(np.random.default_rng(1), (*layout[:-1], distinct))
+
+    def to_device(state: Array) -> Buffer:
+        return backend.to_device(np.tile(state, -(-layout[-1] // distinct))[..., : layout[-1]])
+
+    starts, ends = to_device(start), backend.allocate(nbytes)
     defines = defines_of(backend.info, arithmetic, shape)
     kernel = backend.compile("fma", "fma_chains", shape.group_size, defines)
 
@@ -82,17 +90,20 @@ def workload(backend: Backend, arithmetic: Arithmetic, shape: Shape) -> Workload
         return kernel(shape.groups, starts, ends, *factors, np.uint32(threads), np.uint32(rounds))
 
     def found() -> Array:
-        return backend.download(ends, arithmetic.word).reshape(layout)
+        state = backend.download(ends, arithmetic.word).reshape(layout)
+        if distinct < layout[-1]:
+            expect_equal(f"{ENDS} that began alike", state[..., distinct:], state[..., :-distinct])
+        return state[..., :distinct].copy()
 
     def again(start: Array, factors: Array, rounds: int) -> Array:
-        other_starts = backend.to_device(start)
+        other_starts = to_device(start)
         backend.run([step(factors, rounds, other_starts)])
         return found()
 
     software_dot = arithmetic.unit == "int8" and not _has_dot(backend.info)
     return Workload(
         execute=looped(backend, lambda rounds: [step(factors, rounds)]),
-        work_per_round=2 * arithmetic.numbers * start.size * shape.steps,
+        work_per_round=2 * arithmetic.numbers * math.prod(layout) * shape.steps,
         poison=lambda: backend.poison(ends),
         check=lambda rounds: arithmetic.verify(
             Run(start, factors, found(), shape.steps, rounds, again)

@@ -10,7 +10,6 @@ from gpukernels.backends.base import Backend
 from gpukernels.backends.cpu.backend import CpuBackend
 from gpukernels.backends.cpu.isa import choose_isa
 from gpukernels.backends.cpu.jit import host_features
-from gpukernels.errors import Unsupported
 from gpukernels.measure.case import Case, Tier, Workload
 from gpukernels.measure.roofs import vector_roof
 from gpukernels.measure.settings import Settings
@@ -19,6 +18,7 @@ from gpukernels.suites.families.compute import cores, fma, launch
 from gpukernels.suites.families.compute.arithmetic import (
     ARITHMETIC,
     Arithmetic,
+    PackedDot,
     Rotation,
     Uncoupled,
 )
@@ -26,13 +26,17 @@ from gpukernels.suites.families.compute.fma import Shape
 from gpukernels.suites.families.compute.formats import FORMATS
 from gpukernels.suites.families.compute.matrix import cpu, product
 
-# (chains, steps) to try. Unpacking in software takes many instructions, and needs few of either.
-_GPU_UNROLLINGS = [(8, 64), (4, 128)]
-_SOFTWARE_UNROLLING = (4, 4)
+_UNPACKED_IN_SOFTWARE = ("fp8", "fp6", "fp4", "int4")
 
 
-def _unpacked_in_software(arithmetic: Arithmetic) -> bool:
-    return "MANTISSA_BITS" in arithmetic.defines
+def _gpu_unrollings(backend: Backend, name: str) -> list[tuple[int, int]]:
+    """The (chains, steps) to try. A long loop hides its branch, until it leaves the cache."""
+    if name in _UNPACKED_IN_SOFTWARE:
+        return [(8, 16) if name == "int4" else (4, 4)]
+    if name not in ("fp32", "fp16", "bf16"):
+        return [(8, 64)]
+    # Slang takes seconds for each thousand instructions.
+    return [(8, 64), (8, 32)] if backend.dialect == "vulkan" else [(8, 112), (8, 64)]
 
 
 def _gpu_api_shapes(backend: Backend, settings: Settings, arithmetic: Arithmetic) -> list[Shape]:
@@ -41,11 +45,7 @@ def _gpu_api_shapes(backend: Backend, settings: Settings, arithmetic: Arithmetic
         return Shape(size, launch.group_count(backend, settings, groups), chains, steps, lanes)
 
     if backend.info.kind != "cpu":
-        software = _unpacked_in_software(arithmetic)
-        return [
-            shape(256, 8, *each)
-            for each in ([_SOFTWARE_UNROLLING] if software else _GPU_UNROLLINGS)
-        ]
+        return [shape(256, 8, *each) for each in _gpu_unrollings(backend, arithmetic.name)]
     if backend.dialect == "vulkan" or arithmetic.name not in ("fp32", "fp64", "int32"):
         # The driver fills its vectors with neighbouring threads.
         return [shape(64, 1, 8, 4) if arithmetic.numbers <= 2 else shape(64, 1, 2, 2)]
@@ -61,13 +61,11 @@ def _on_cpu(backend: CpuBackend, settings: Settings, arithmetic: Arithmetic) -> 
     isa, name = backend.isa, arithmetic.name
     if name in FORMATS and (plan := cpu.dot(host_features(), isa, FORMATS[name])):
         return cores.clocked(backend, product.workload(backend, settings, None, plan))
-    if name == "bf16":
-        raise Unsupported("hardware", f"{isa.name} has no bf16 arithmetic here")
     if isinstance(arithmetic, Rotation) and isa.name != "avx512":
         # Too few registers for enough pairs, or on AArch64 too many units to feed.
         arithmetic = Uncoupled(name)
     unrollings = [(12, 16), (14, 16)] if isa.registers == 32 else [(7, 16), (6, 16)]
-    if arithmetic.unit == "int8" or _unpacked_in_software(arithmetic):
+    if isinstance(arithmetic, PackedDot):
         unrollings = [(4, 1)]
     lanes = _lanes(isa.bits, arithmetic)
 
@@ -118,6 +116,7 @@ CASES = [
             partial(prepare, name),
             tier=Tier.HEADLINE if name in ("fp32", "fp64") else Tier.TRACKED,
             backends=("cuda", "opencl", "cpu") if name == "bf16" else BACKENDS,
+            features=("fp64",) if name == "fp64" else (),
         )
         for name, description in _DESCRIPTIONS.items()
     ),

@@ -62,7 +62,9 @@ def _prepare(inputs: Format, sparse: bool, backend: Backend, settings: Settings)
         raise Unsupported("driver", "the system does not grant the use of AMX; Linux 5.16 does")
     cores, lanes = len(host.physical_cores(backend.cpus)), 8 * _AMX_BYTES // inputs.bits
     roof = Roof(cores * lanes * 2, f"{counted(cores, 'core')} x {lanes} tile lanes x 2 x clock")
-    return clocked(backend, workload(backend, settings, roof, plan))
+    prepared = clocked(backend, workload(backend, settings, roof, plan))
+    prepared.details["limited_by"] = "the tile unit runs slower on random numbers than on zeros"
+    return prepared
 
 
 CASES = [
