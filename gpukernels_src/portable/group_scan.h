@@ -13,5 +13,6 @@
     before += thread_sums[other];                                                          \
   if (LOCAL_ID % SCAN_ROW == SCAN_ROW - 1) row_sums[LOCAL_ID / SCAN_ROW] = before + value; \
   BARRIER();                                                                               \
-  for (uint row = 0; row < LOCAL_ID / SCAN_ROW; row++)                                     \
-  before += row_sums[row]
+  for (uint row = 0; row < LOCAL_ID / SCAN_ROW; row++) {                                   \
+    before += row_sums[row];                                                               \
+  }

@@ -41,7 +41,7 @@ KERNEL scan_tiles(IN(uint) values, IN(uint) totals, OUT(uint) sums, VALUE(uint) 
   BARRIER();
   ATOMIC_ADD(before_tile, earlier);
 #endif
-  SUM_BEFORE(before, sum);
+  SUM_BEFORE(before, sum)
   before += before_tile;
   UNROLL
   for (uint item = 0; item < ITEMS; item++) {

@@ -75,7 +75,7 @@ KERNEL scatter(IN(uint) keys, IN(uint) values, IN(uint) starts, OUT(uint) moved_
   UNROLL
   for (uint other = 0; other < TEAMS; other++)
     total += seen[other * DIGITS + LOCAL_ID];
-  SUM_BEFORE(place, total);
+  SUM_BEFORE(place, total)
   SHARED uint to_output[DIGITS];
   to_output[LOCAL_ID] = start - place;
   UNROLL

@@ -73,7 +73,7 @@ def test_no_ray_slips_through_a_corner_or_an_edge(caster, dtype, offset):
     rounding = 50 * np.finfo(dtype).eps * (1 + offset)
     np.testing.assert_allclose(tree.intersect(inside, ways).distance, reach, atol=rounding)
     # A ray that slipped in from outside would hit the far side.
-    for far in (1, 1000):
+    for far in (1, 1e3, 1e5 if dtype is np.float32 else 1e12):
         distance = tree.intersect(targets + far * ways, -ways).distance
         np.testing.assert_allclose(
             distance, far * reach, atol=rounding + far * 50 * np.finfo(dtype).eps

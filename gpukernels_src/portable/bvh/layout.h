@@ -20,10 +20,12 @@
 #define GRID_UNIT (SPAN * (1 << (23 - CENTRE_BITS)))
 
 #if REAL_BYTES == 4
+#define EPSILON 1.2e-7f
 #define ROW float4
 #define LOAD_ROW(rows, i) LOAD16(rows, i)
 #define STORE_ROW(rows, i, a, b, c) STORE16(rows, i, MAKE(float4, a, b, c, 0))
 #else
+#define EPSILON ((double)2.3e-16f)
 #define ROW double4
 #define LOAD_ROW(rows, i) (rows)[i]
 #define STORE_ROW(rows, i, a, b, c) (rows)[i] = MAKE(double4, a, b, c, 0)

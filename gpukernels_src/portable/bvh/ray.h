@@ -54,7 +54,7 @@ FUNCTION Ray aim(CONST_POINTER(REAL) frame, CONST_POINTER(REAL) origin,
 
   // A distant origin moves up to the mesh, which bounds the rounding of everything below.
   const REAL gap = (frame[ray.axis] - origin[ray.axis]) * ray.forward;
-  ray.skipped = GREATER(gap * (1 - 1.0f / (1 << 20)) - 3 * SPAN * frame[4], 0);
+  ray.skipped = GREATER(gap * (1 - 4 * EPSILON) - 3 * SPAN * frame[4], 0);
   REAL start[3], step[3];
   bool astray = false;
   UNROLL

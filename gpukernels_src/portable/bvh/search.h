@@ -6,11 +6,12 @@
 #define UNTRACED (-2)
 
 // `limits` holds the least and the greatest distance; `limit_stride` is 0 if all rays share them.
-#define TRACE_PARAMETERS                                                                      \
-  IN(uint4)                                                                                   \
-  nodes, IN(ROW) rows, IN(uint) order, IN(REAL) frame, IN(REAL) origins, IN(REAL) directions, \
-      IN(REAL) limits, OUT(REAL) distances, OUT(int) faces, VALUE(uint) count,                \
-      VALUE(uint) limit_stride
+// clang-format off
+#define TRACE_PARAMETERS                                            \
+  IN(uint4) nodes, IN(ROW) rows, IN(uint) order, IN(REAL) frame,    \
+  IN(REAL) origins, IN(REAL) directions, IN(REAL) limits,           \
+  OUT(REAL) distances, OUT(int) faces, VALUE(uint) count, VALUE(uint) limit_stride
+// clang-format on
 #define BEGIN_SEARCH(index)                                                      \
   search_along(aim(frame, origins + 3 * (u64)index, directions + 3 * (u64)index, \
                    limits + limit_stride * index))
