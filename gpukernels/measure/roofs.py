@@ -33,8 +33,10 @@ _NVIDIA_TENSOR_LANES = {
     86: {"tf32": 256, "fp16": 512, "bf16": 512, "int8": 1024, "int4": 2048},
     89: {"tf32": 256, "fp16": 512, "bf16": 512, "fp8": 1024, "int8": 1024, "int4": 2048},
     90: {"fp64": 128, "tf32": 1024, "fp16": 2048, "bf16": 2048, "fp8": 4096, "int8": 4096},
-    100: {"tf32": 2048, "fp16": 4096, "bf16": 4096, "fp8": 8192, "fp6": 8192, "fp4": 16384},
-    120: {"tf32": 256, "fp16": 512, "bf16": 512, "fp8": 1024, "fp6": 1024, "fp4": 2048},
+    100: {"tf32": 2048, "fp16": 4096, "bf16": 4096, "fp4": 16384}
+    | dict.fromkeys(["fp8", "fp6", "int8"], 8192),
+    120: {"tf32": 256, "fp16": 512, "bf16": 512, "fp4": 2048}
+    | dict.fromkeys(["fp8", "fp6", "int8"], 1024),
 }
 # The same per compute unit of AMD's data-centre chips, from their data sheets.
 _AMD_LANES = {

@@ -17,7 +17,6 @@ _WGMMA_MODIFIERS = {
     **dict.fromkeys(["tf32", "fp8"], ", 1, 1"),
     "int8": "",
 }
-
 # Format -> tcgen05's kind of instruction, and its code for the format.
 _TCGEN05_KINDS = {
     **{"fp16": ("f16", 0), "bf16": ("f16", 1), "tf32": ("tf32", 2), "int8": ("i8", 1)},
@@ -46,8 +45,8 @@ def _types(inputs: Format) -> str:
     return ".".join(_PTX_TYPES[each.name] for each in (sum_format(inputs), inputs, inputs))
 
 
-def wgmma(inputs: Format, sparse: bool, depth: int = 8, repeats: int = 8, teams: int = 2) -> Plan:
-    k = (512 if sparse else 256) // inputs.bits
+def wgmma(inputs: Format, sparse: bool) -> Plan:
+    k, depth = (512 if sparse else 256) // inputs.bits, 8
     instruction = f"wgmma.mma_async{'.sp' * sparse}.sync.aligned.m64n256k{k}.{_types(inputs)}"
     defines: dict[str, int | str] = {
         **_shared_defines(instruction, inputs),
@@ -63,9 +62,9 @@ def wgmma(inputs: Format, sparse: bool, depth: int = 8, repeats: int = 8, teams:
         m=64,
         n=256,
         k=depth * k,
-        repeats=repeats,
+        repeats=8,
         team_size=128,
-        teams=teams,
+        teams=2,
         groups_per_unit=1,
         own_defines=defines,
     )
