@@ -8,6 +8,12 @@ class Stream:
     track_triad = track("memory.triad", "GB/s", version=1)
 
 
+class OneThread:
+    track_read = track("memory.one_thread.read", "GB/s", version=1, backends=["cpu"])
+    track_write = track("memory.one_thread.write", "GB/s", version=1, backends=["cpu"])
+    track_copy = track("memory.one_thread.copy", "GB/s", version=1, backends=["cpu"])
+
+
 class Latency:
     track_latency = track("memory.latency", "ns", version=1, less_is_better=True)
 

@@ -7,7 +7,7 @@ from gpukernels.measure.runner import measure
 from gpukernels.measure.settings import Settings
 from gpukernels.suites.families.memory import stream
 from gpukernels.suites.registry import find_case
-from tests.support import edited_launches, edited_source, measured
+from tests.support import edited_launches, edited_source, measured, open_or_skip
 
 CASES = ["memory.read", "memory.write", "memory.copy", "memory.triad"]
 
@@ -38,6 +38,15 @@ def test_a_wrong_index_is_invalid(gpu_api, case, small_arrays):
         gpu_api, "portable/stream.c", "(GROUP_ID * TILE + (", "(GROUP_ID / 2 * TILE + ("
     ):
         assert measured(case, gpu_api).status == "invalid"
+
+
+@pytest.mark.parametrize("operation", ["read", "write", "copy"])
+def test_the_one_thread_cases_use_one_thread(operation, small_arrays):
+    cpu, spy = open_or_skip("cpu"), mock.patch.object(stream, "_prepare", wraps=stream._prepare)
+    with spy as prepare:
+        result = measured(f"memory.one_thread.{operation}", cpu)
+    assert result.status == "ok", result.reason
+    assert prepare.call_args.args[1].cpus == cpu.cpus[:1]
 
 
 def test_a_set_that_would_fit_the_cache_is_refused(backend):

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from gpukernels.backends.base import Argument, Array, Backend, Buffer, Step
+from gpukernels.backends.cpu.backend import CpuBackend
 from gpukernels.measure.case import Case, Tier, Workload, repeated
 from gpukernels.measure.checks import expect_equal
 from gpukernels.measure.roofs import memory_roof
@@ -127,6 +128,11 @@ def _prepare(operation: str, backend: Backend, settings: Settings) -> Workload:
     return tuned(backend, "stream", operation, _shapes(backend, operation), workload_of)
 
 
+def _prepare_one_thread(operation: str, backend: Backend, settings: Settings) -> Workload:
+    assert isinstance(backend, CpuBackend)
+    return _prepare(operation, backend.confined(backend.cpus[:1]), settings)
+
+
 CASES = [
     Case(f"memory.{operation}", description, GB_PER_S, partial(_prepare, operation), tier=tier)
     for operation, tier, description in [
@@ -135,4 +141,14 @@ CASES = [
         ("copy", Tier.HEADLINE, "Copy one such array to another; bytes count twice"),
         ("triad", Tier.HEADLINE, "out = a + s * b over such arrays; bytes count three times"),
     ]
+]
+CASES += [
+    Case(
+        f"memory.one_thread.{operation}",
+        f"memory.{operation} on one thread of the host; bytes count {times}",
+        GB_PER_S,
+        partial(_prepare_one_thread, operation),
+        backends=("cpu",),
+    )
+    for operation, times in [("read", "once"), ("write", "once"), ("copy", "twice")]
 ]
