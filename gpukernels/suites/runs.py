@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from gpukernels.backends import BACKENDS, check_backend_name
 from gpukernels.backends.base import DeviceInfo
@@ -55,12 +55,15 @@ def run(
     *,
     backend: str | Sequence[str] | None = None,
     device: str | None = None,
-    quick: bool = False,
+    **options: Any,
 ) -> RunRecord:
-    """Measure now. By default: the tracked cases, on the best device, on all its backends."""
+    """Measure now. By default: the tracked cases, on the best device, on all its backends.
+
+    `options` are the fields of Settings, such as `quick`, `trials`, `threads` or `isa`.
+    """
     if selection is not None and len(selection) == 0:
         raise UsageError("the selection is empty; leave it out to run the tracked cases")
-    planned = plan(_as_list(selection), _as_list(backend), device, Settings(quick=quick))
+    planned = plan(_as_list(selection), _as_list(backend), device, Settings(**options))
     record = new_record(planned.device)
     record.results.extend(execute(planned))
     return record
@@ -74,7 +77,9 @@ def plan(
     selection: Sequence[str], backends: Sequence[str], device: str | None, settings: Settings
 ) -> Plan:
     cases = select(selection, Tier.HEADLINE if settings.quick else Tier.TRACKED)
-    return Plan(*pair_up(cases, backends, device), settings)
+    chosen, pairs = pair_up(cases, backends, device)
+    settings.check({backend for _, backend in pairs})
+    return Plan(chosen, pairs, settings)
 
 
 def pair_up(

@@ -67,7 +67,6 @@ def command(
         block_threads=block_threads,
     )
     plan = runs.plan(selection or [], backends or [], device, settings)
-    settings.check({backend for _, backend in plan.pairs})
     record = runs.new_record(plan.device)
     labels = [f"{case.id} on {backend}" for case, backend in plan.pairs]
     try:
