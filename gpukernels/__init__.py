@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gpukernels.errors import Unsupported as Unsupported
     from gpukernels.errors import UsageError as UsageError
     from gpukernels.kernels.add import add as add
+    from gpukernels.kernels.bvh import BVH as BVH
     from gpukernels.kernels.gravity import Polyhedron as Polyhedron
     from gpukernels.kernels.lennard_jones import LennardJones as LennardJones
     from gpukernels.measure.inventory import devices as devices
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # Resolved on first use, so that `gpukernels --help` does not wait for NumPy.
 _HOMES = {
+    "BVH": "kernels.bvh",
     "LennardJones": "kernels.lennard_jones",
     "Polyhedron": "kernels.gravity",
     "Unsupported": "errors",
