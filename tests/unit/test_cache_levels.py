@@ -51,3 +51,12 @@ def test_a_plateau_that_l1_cannot_hold_is_not_called_l1():
     curve = hierarchy((32 * KIB, 10), (MIB, 11), memory=100)
     (level,) = find_levels(curve, {1: 32 * KIB, 2: MIB})
     assert (level.name, level.reported_bytes) == ("L2", MIB)
+
+
+def test_a_second_plateau_within_a_reported_cache_is_no_new_level():
+    curve = hierarchy((8 * KIB, 1), (64 * KIB, 3), (MIB, 10), memory=100)
+    levels = find_levels(curve, {1: 64 * KIB, 2: MIB})
+    assert [(level.name, level.probe_bytes > 64 * KIB) for level in levels] == [
+        ("L1", False),
+        ("L2", True),
+    ]

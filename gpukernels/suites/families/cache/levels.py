@@ -29,7 +29,8 @@ def find_levels(latencies: Mapping[int, float], reported: Mapping[int, int]) -> 
     """The plateaus that the curve is seen to leave. Its sizes ascend, two to an octave.
 
     A longer curve finds the same first plateaus, so a caller may stop at the one that it wants.
-    `reported` sizes only name the levels: a plateau that L1 could not hold is not called L1.
+    `reported` sizes only name the plateaus: one that L1 could not hold is not called L1, and a
+    second one within L1 is not called L2.
     """
     sizes = list(latencies)
     # A disturbance only ever slows a point, and a larger set is never faster.
@@ -46,11 +47,13 @@ def find_levels(latencies: Mapping[int, float], reported: Mapping[int, int]) -> 
         if beyond >= len(sizes) - 1:
             break
         probe = max(sizes[first], 1 << (sizes[last] // 2).bit_length() - 1)
+        first = beyond
+        if sizes[last] <= reported.get(number, 0):
+            continue
         number += 1
         while reported.get(number, probe) < probe:
             number += 1
         halfway = (plateau + times[min(beyond + _POINTS, len(sizes) - 1)]) / 2
         edge = np.searchsorted(times, halfway, "right") - 1
         levels.append(Level(number, sizes[edge], probe, reported.get(number)))
-        first = beyond
     return levels
