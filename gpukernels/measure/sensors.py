@@ -96,7 +96,6 @@ class _CpuSensor:
     """Power and the load of other processes are means since the first reading."""
 
     def __init__(self) -> None:
-        clock.add_chain()
         self._cpus = host.allowed_cpus()
         self._first = self._totals()
 

@@ -1,20 +1,32 @@
-"""A chain of dependent integer adds, one per cycle on every core in use today.
+"""Calls another kernel between two readings of the time, then finds the core's clock.
 
-Each group times itself. Layout: times[group][before or after] = (seconds, nanoseconds).
-Work: ADDS adds per round. The addend is a register, because some cores fold constants away.
+The clock comes from chains of dependent integer adds, one per cycle on every core in use today.
+The addend is a register, because some cores fold constants away.
+Layout: times = before the kernel, after it, and after each chain; each (seconds, nanoseconds).
+Work: ADDS x ROUNDS adds per chain.
 """
 
 from llvmlite import ir
 
-from gpukernels_src.prelude.cpu import I32, I64, POINTER, KernelBuilder
+from gpukernels_src.prelude.cpu import ENTRY, I32, I64, POINTER, KernelBuilder
 
 
-def add_chain(k: KernelBuilder) -> None:
-    times, rounds, addend, clock = k.arguments(POINTER, I64, I64, I32)
+def timed_call(k: KernelBuilder) -> None:
+    times, clock, chains, addend, kernel, *arguments = k.arguments(
+        POINTER, I32, I64, I64, I64, POINTER, I64, I64
+    )
     read_clock = ir.Function(k.module, ir.FunctionType(I32, [I32, POINTER]), "clock_gettime")
-    chain = "\n".join(["add $0, $0, $2" if k.defines["ARM"] else "add $2, $0"] * k.defines["ADDS"])
-    own, total = k.at(times, ir.ArrayType(I64, 4), k.group), k.variable(I64(0))
-    k.call(read_clock, [clock, own])
-    with k.loop(I64(0), rounds):
-        k.store(k.assembly(chain, "=&r,0,r,~{flags}", I64, k.load(total), addend), total)
-    k.call(read_clock, [clock, k.at(own, I64, I64(2))])
+
+    def stamp(place: ir.Value) -> None:
+        k.call(read_clock, [clock, k.at(times, ir.ArrayType(I64, 2), place)])
+
+    stamp(I64(0))
+    with k.if_then(k.icmp_unsigned("!=", kernel, I64(0))):
+        k.call(k.inttoptr(kernel, ENTRY.as_pointer()), arguments)
+    stamp(I64(1))
+    adds = "\n".join(["add $0, $0, $2" if k.defines["ARM"] else "add $2, $0"] * k.defines["ADDS"])
+    total = k.variable(I64(0))
+    with k.loop(I64(0), chains) as chain:
+        with k.loop(I64(0), I64(k.defines["ROUNDS"])):
+            k.store(k.assembly(adds, "=&r,0,r,~{flags}", I64, k.load(total), addend), total)
+        stamp(k.add(chain, I64(2)))

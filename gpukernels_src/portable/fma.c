@@ -20,7 +20,13 @@
 KERNEL fma_chains(IN(VECTOR) start, OUT(VECTOR) end, VALUE(REAL) forward, VALUE(REAL) back,
                   VALUE(uint) threads, VALUE(uint) rounds) {
   const uint thread = GLOBAL_ID;
+#if defined(UNCOUPLED) && defined(DIALECT_VULKAN)
+  // NVIDIA's driver runs pairs of halves at a quarter of the rate if it sees that all threads have
+  // the same two factors. No index reaches the top bit.
+  const VECTOR a = forward ^ (thread >> 31), b = back ^ (thread >> 31);
+#else
   const VECTOR a = (VECTOR)(forward), b = (VECTOR)(back);
+#endif
   VECTOR x[CHAINS], y[CHAINS];
   UNROLL
   for (uint c = 0; c < CHAINS; c++) {

@@ -11,6 +11,7 @@ from typing import Any
 from llvmlite import ir
 
 I32, I64, POINTER = ir.IntType(32), ir.IntType(64), ir.PointerType()
+ENTRY = ir.FunctionType(ir.VoidType(), [POINTER, I64, I64])
 SCALARS = {"float": ir.FloatType(), "double": ir.DoubleType(), "uint": I32}
 _MANGLED = {"float": "f32", "double": "f64", "half": "f16"}
 
@@ -98,7 +99,7 @@ def build_kernel(body: Callable[[KernelBuilder], None], defines: Mapping[str, An
     With the define SHARE_GROUPS, `first group` is the address of a counter that hands them out.
     """
     module = ir.Module()
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [POINTER, I64, I64]), "kernel")
+    function = ir.Function(module, ENTRY, "kernel")
     function.args[0].add_attribute("noalias")
     builder = KernelBuilder(function, defines)
     _, first, last = function.args

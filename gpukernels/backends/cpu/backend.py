@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,8 @@ from gpukernels.backends.base import (
     Timing,
     enqueue_all,
 )
-from gpukernels.backends.cpu import clock, host, jit
+from gpukernels.backends.cpu import host, jit
+from gpukernels.backends.cpu.clock import TimedCall
 from gpukernels.backends.cpu.isa import Isa, choose_isa
 from gpukernels.backends.sources import Defines
 
@@ -47,7 +48,7 @@ class CpuKernel(Kernel):
         splits = [(groups * i // count, groups * (i + 1) // count) for i in range(count)]
         if self.shares_groups:
             splits = [(next_group.ctypes.data, groups)] * count
-        self.backend.in_parallel([partial(self.code.call, slots, *split) for split in splits])
+        self.backend.in_parallel(self.code, slots, splits)
 
 
 class CpuBackend(Backend):
@@ -65,31 +66,28 @@ class CpuBackend(Backend):
         self._threads = [
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in self.cpus
         ]
-        self._stamps: list[float] = []
+        self._calls: list[TimedCall] = []
         self._clocks: dict[int, float] | None = None
 
     def confined(self, cpus: Sequence[int], isa: Isa | None = None) -> "CpuBackend":
         """The same device with one thread on each of `cpus`. Buffers are valid on both."""
         return _confined(self.info.index, tuple(cpus), isa or self.isa)
 
-    def in_parallel(self, jobs: Sequence[Callable[[], None]]) -> None:
-        """Run the first job on the first thread, and so on."""
-
-        def stamped(cpu: int, job: Callable[[], None]) -> None:
-            began = time.perf_counter()
-            job()
-            self._stamps.extend((began, time.perf_counter()))
-            if self._clocks is not None:
-                self._clocks[cpu] = clock.clock_mhz()
-
-        placed = zip(self._threads, self.cpus, jobs, strict=False)
-        for future in [thread.submit(stamped, cpu, job) for thread, cpu, job in placed]:
+    def in_parallel(
+        self, code: jit.MachineCode, slots: bytes, splits: Sequence[tuple[int, int]]
+    ) -> None:
+        """Give the first split of the groups to the first thread, and so on."""
+        calls = [TimedCall(code, slots, *split, self._clocks is not None) for split in splits]
+        pairs = zip(self._threads, calls, strict=False)
+        for future in [thread.submit(call.run) for thread, call in pairs]:
             future.result()
+        self._calls += calls
+        if self._clocks is not None:
+            self._clocks.update(zip(self.cpus, (call.clock_mhz for call in calls), strict=False))
 
     @contextmanager
     def watching_clocks(self) -> Iterator[dict[int, float]]:
         """Inside, each thread notes its CPU's clock in MHz, at once after its part of a kernel."""
-        clock.add_chain()
         self._clocks = {}
         try:
             yield self._clocks
@@ -133,14 +131,15 @@ class CpuBackend(Backend):
         return CpuKernel(self, code, bool(defines.get("SHARE_GROUPS")))
 
     def time(self, steps: Sequence[Step]) -> Timing:
-        self._stamps.clear()
+        self._calls.clear()
         began = time.perf_counter()
         enqueue_all(steps)
         wall_seconds = time.perf_counter() - began
+        if not (self._calls and all(isinstance(step, Launch) for step in steps)):
+            return Timing(wall_seconds, wall_seconds)
         # As on a GPU, kernels are timed where they run, without the wait for a thread to wake.
-        only_kernels = self._stamps and all(isinstance(step, Launch) for step in steps)
-        seconds = max(self._stamps) - min(self._stamps) if only_kernels else wall_seconds
-        return Timing(seconds, wall_seconds)
+        stamps = [stamp for call in self._calls for stamp in call.nanoseconds[:2]]
+        return Timing((max(stamps) - min(stamps)) / 1e9, wall_seconds)
 
 
 _confined = lru_cache(maxsize=8)(CpuBackend)

@@ -1,4 +1,4 @@
-"""The clock of the core that the calling thread is on, from a chain of dependent adds."""
+"""Timing a thread's work and its core's clock in machine code, clear of Python's lock."""
 
 import time
 from functools import cache
@@ -8,20 +8,46 @@ import numpy as np
 from gpukernels.backends.cpu import jit
 from gpukernels.backends.cpu.isa import choose_isa
 
-# Some 30 microseconds a run: over before a core leaves the clock that it had under load.
-_ADDS, _ROUNDS, _RUNS = 100, 1000, 3
+# Some 30 microseconds a chain: over before a core leaves the clock that it had under load.
+_ADDS, _ROUNDS, _CHAINS = 100, 1000, 3
 
 
 @cache
-def add_chain() -> jit.MachineCode:
-    arm = int(choose_isa(None).name == "neon")
-    return jit.compile_for_host("clock", "add_chain", {"ADDS": _ADDS, "ARM": arm})
+def _timer() -> jit.MachineCode:
+    defines = {"ADDS": _ADDS, "ROUNDS": _ROUNDS, "ARM": int(choose_isa(None).name == "neon")}
+    return jit.compile_for_host("clock", "timed_call", defines)
+
+
+class TimedCall:
+    """One thread's call of a kernel. `with_clock`: the core's clock is read at once afterwards."""
+
+    def __init__(
+        self, code: jit.MachineCode | None, slots: bytes, first: int, last: int, with_clock: bool
+    ) -> None:
+        chains = _CHAINS * with_clock
+        self._times = np.zeros((2 + chains, 2), np.int64)
+        self._kernel_slots = np.frombuffer(slots, np.uint8)
+        kernel, kernel_slots = code.address if code else 0, self._kernel_slots.ctypes.data
+        words = self._times.ctypes.data, time.CLOCK_MONOTONIC, chains, 1, kernel, kernel_slots
+        self._slots = np.array([*words, first, last], np.uint64).tobytes()
+        self._timer = _timer()
+
+    def run(self) -> None:
+        self._timer.call(self._slots, 0, 1)
+
+    @property
+    def nanoseconds(self) -> list[int]:
+        """The time when the kernel began, when it ended, and when each chain of adds did."""
+        return (self._times @ (10**9, 1)).tolist()
+
+    @property
+    def clock_mhz(self) -> float:
+        """An interruption can only slow a chain, so the fastest counts."""
+        return 1e3 * _ADDS * _ROUNDS / int(np.diff(self.nanoseconds[1:]).min())
 
 
 def clock_mhz() -> float:
-    """An interruption can only slow a run, so the best one counts."""
-    times = np.zeros((_RUNS, 2, 2), np.int64)
-    slots = np.array([times.ctypes.data, _ROUNDS, 1, time.CLOCK_MONOTONIC], np.uint64)
-    add_chain().call(slots.tobytes(), 0, _RUNS)
-    nanoseconds = (times[:, 1] - times[:, 0]) @ (10**9, 1)
-    return 1e3 * _ADDS * _ROUNDS / int(nanoseconds.min())
+    """The clock of the core that this thread is on."""
+    call = TimedCall(None, b"", 0, 0, with_clock=True)
+    call.run()
+    return call.clock_mhz

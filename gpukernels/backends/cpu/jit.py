@@ -21,6 +21,7 @@ class MachineCode:
     """`call(argument slots, first group, last group)` releases the GIL. `engine` owns the code."""
 
     call: Callable[[bytes, int, int], None]
+    address: int
     engine: Any
 
 
@@ -50,7 +51,8 @@ def compile_for_host(
     )
     engine = binding.create_mcjit_compiler(optimised(source, entry, defines, machine), machine)
     engine.finalize_object()
-    return MachineCode(_ENTRY(engine.get_function_address("kernel")), engine)
+    address = engine.get_function_address("kernel")
+    return MachineCode(_ENTRY(address), address, engine)
 
 
 def optimised(source: str, entry: str, defines: Defines, machine: Any) -> Any:
