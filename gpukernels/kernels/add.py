@@ -1,36 +1,97 @@
 """Element-wise addition."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gpukernels.backends.base import Array, Backend, Buffer, Step
+from gpukernels.backends.cpu import host
+from gpukernels.kernels import staging
+from gpukernels.kernels.operands import accept, home_of
 from gpukernels.kernels.placement import BackendChoice, place
 from gpukernels.kernels.reals import Real, real_of
 
+_WIDE_GROUP = 1024
+# Less than this is not worth starting a thread for.
+_THREAD_BYTES = 8 << 20
 
-def add(
-    a: ArrayLike, b: ArrayLike, *, backend: BackendChoice = None, device: str | None = None
-) -> Array:
+
+def add(a: Any, b: Any, *, backend: BackendChoice = None, device: str | None = None) -> Any:
     """`a + b` for float32 or float64 arrays of one shape and type.
 
-    With no backend or device named the sum stays on the host, which is faster than any link.
+    CuPy and PyTorch arrays stay on their device, and the sum joins their current stream. With no
+    backend or device named, host arrays stay on the host, which is faster than any link.
     """
-    a, b = np.asarray(a), np.asarray(b)
+    operands = accept(a, b)
+    a, b, library = operands.a, operands.b, operands.library
     if a.shape != b.shape:
-        raise ValueError(f"the shapes {a.shape} and {b.shape} differ")
-    real = real_of(a.dtype)
-    if real_of(b.dtype) != real:
-        raise TypeError(f"the types {a.dtype} and {b.dtype} differ")
-    target = place(backend, device, real.features) if backend or device else None
-    if target is None:
+        raise ValueError(f"the shapes {tuple(a.shape)} and {tuple(b.shape)} differ")
+    real = real_of(operands.dtype)
+    if library is None:
+        target = place(backend, device, real.features) if backend or device else None
+        return _add_host_arrays(target, real, a, b)
+    home = home_of(library, a, b, backend, device)
+    with library.working_on(home.info.index):
+        order = _memory_order(library.strides(a), library.strides(b))
+        if order:
+            a, b = library.permuted(a, order), library.permuted(b, order)
+        out = library.empty(a.shape, operands.dtype)
+        buffers = [library.buffer(x) for x in (library.dense(a), library.dense(b), out)]
+        aligned = not (buffers[0].handle.data.ptr | buffers[1].handle.data.ptr) % 16
+        add_step(home, real, buffers[2].nbytes // real.nbytes, *buffers, aligned=aligned).enqueue()
+    return library.permuted(out, np.argsort(order).tolist()) if order else out
+
+
+def _memory_order(a_strides: tuple[int, ...], b_strides: tuple[int, ...]) -> list[int]:
+    """The axes, slowest first, of two arrays that are transposed alike; else nothing."""
+    if len(a_strides) < 2 or a_strides != b_strides:
+        return []
+    order = sorted(range(len(a_strides)), key=lambda axis: -abs(a_strides[axis]))
+    return order if order != sorted(order) else []
+
+
+def _add_host_arrays(backend: Backend | None, real: Real, a: Array, b: Array) -> Array:
+    on_host = backend is None or backend.dialect == "cpu"
+    if on_host and a.nbytes < 2 * _THREAD_BYTES:
         return np.asarray(a + b)
-    operands = [target.to_device(side.astype(real.scalar, copy=False)) for side in (a, b)]
-    out = target.allocate(a.nbytes)
-    target.run([add_step(target, real, a.size, *operands, out)])
-    return target.download(out, real.scalar).reshape(a.shape)
+    order = _memory_order(a.strides, b.strides) or list(range(a.ndim))
+    a, b = a.transpose(order), b.transpose(order)
+    if backend is None or on_host:
+        total = _add_on_threads(a, b)
+    else:
+        with staging.turn:
+            total = staging.elementwise(backend, a, b, partial(add_step, backend, real))
+    return total.reshape(a.shape).transpose(np.argsort(order))
 
 
-def add_step(backend: Backend, real: Real, count: int, *buffers: Buffer) -> Step:
-    group_size, items = (1, 64) if backend.dialect == "cpu" else (256, 4)
-    kernel = backend.compile("add", "add", group_size, {"REAL": real.c_type, "ITEMS": items})
+def _add_on_threads(a: Array, b: Array) -> Array:
+    total = np.empty(a.shape, a.dtype)
+    count = min(len(host.allowed_cpus()), a.nbytes // _THREAD_BYTES)
+    axis = next((i for i, length in enumerate(a.shape) if length >= count), 0)
+    # A pool that outlived the call would hang in a forked process.
+    with ThreadPoolExecutor(count) as threads:
+        list(threads.map(np.add, *(np.array_split(x, count, axis) for x in (a, b, total))))
+    return total
+
+
+def add_step(
+    backend: Backend, real: Real, count: int, *buffers: Buffer, aligned: bool = True
+) -> Step:
+    """The buffers are the two operands and the sum. `aligned` says that all begin on 16 bytes."""
+    defines: dict[str, int | str] = {"REAL": real.c_type, "ITEMS": 4}
+    if backend.dialect == "cpu":
+        entry, group_size, items = "add", 1, 64
+        defines["ITEMS"] = items
+    elif aligned:
+        entry, group_size, items = (
+            "add_wide",
+            min(_WIDE_GROUP, backend.info.max_group_size),
+            16 // real.nbytes,
+        )
+        defines |= {"VECTOR": f"{real.c_type}{items}", "LANES": items}
+    else:
+        entry, group_size, items = "add", 256, 4
+    kernel = backend.compile("add", entry, group_size, defines)
     return kernel(-(-count // (group_size * items)), *buffers, np.uint64(count))
