@@ -1,0 +1,5 @@
+"""Matrix products."""
+
+from gpukernels.kernels.matmul.call import matmul
+
+__all__ = ["matmul"]

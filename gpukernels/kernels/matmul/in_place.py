@@ -1,0 +1,104 @@
+"""Products of the caller's device arrays, where they lie."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from gpukernels.backends.base import Backend, Buffer, Step, enqueue_all
+from gpukernels.kernels.matmul.plan import plan
+from gpukernels.kernels.matmul.product import INT8, MAX_LENGTH, Format, Operand, Product
+
+if TYPE_CHECKING:
+    from gpukernels.backends.device_arrays import ArrayLibrary
+
+Pair = tuple[int, ...]
+
+
+def in_place(
+    backend: Backend, library: "ArrayLibrary", form: Format, a: Any, b: Any, plain: bool
+) -> Any:
+    (m, k), n = a.shape, b.shape[1]
+    with library.working_on(backend.info.index):
+        out = library.empty((m, n), form.result)
+        if not (m and n and k):
+            library.zero(out)
+            return out
+        replay = _replay(backend, form, plain, m, n, k, library.strides(a), library.strides(b))
+        if not (replay and replay.run(library, a, b, out)):
+            sides = _operand(library, form, a, 1), _operand(library, form, b, 0)
+            product = Product(form, m, n, k, *sides, library.buffer(out))
+            enqueue_all(plan(backend, product, library.allocate, plain).steps)
+    return out
+
+
+def _layout(form: Format, shape: Pair, strides: Pair, term_axis: int) -> tuple[int, bool] | None:
+    """An operand's `pitch` and `along`, if it has adjacent rows or adjacent columns."""
+    size = form.stored.itemsize
+    for axis in (1, 0):
+        pitch = strides[1 - axis] // size if shape[1 - axis] > 1 else shape[axis]
+        if (strides[axis] == size or shape[axis] == 1) and shape[axis] <= pitch <= MAX_LENGTH:
+            return pitch, axis == term_axis
+    return None
+
+
+def _operand(library: "ArrayLibrary", form: Format, matrix: Any, term_axis: int) -> Operand:
+    if layout := _layout(form, matrix.shape, library.strides(matrix), term_axis):
+        return Operand(library.buffer(matrix), *layout)
+    return Operand(library.buffer(library.dense(matrix)), matrix.shape[1], term_axis == 1)
+
+
+@dataclass
+class _Replay:
+    """Planning can take longer than a small product, so its steps are kept.
+
+    Their buffers, which are A, B, C and then the scratch, have memory only during `run`.
+    """
+
+    buffers: list[Buffer] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def reserve(self, nbytes: int = 0) -> Buffer:
+        self.buffers.append(Buffer(nbytes, None))
+        return self.buffers[-1]
+
+    def run(self, library: "ArrayLibrary", *arrays: Any) -> bool:
+        """False if there is no room for the scratch."""
+        handles = [library.handle(array) for array in arrays]
+        try:
+            for buffer in self.buffers[3:]:
+                handles.append(library.allocate(buffer.nbytes).handle)
+        except MemoryError:
+            return False
+        with self.lock:
+            try:
+                for index, handle in enumerate(handles):
+                    self.buffers[index].handle = handle
+                enqueue_all(self.steps)
+            finally:
+                for buffer in self.buffers:
+                    buffer.handle = None
+        return True
+
+
+@lru_cache(256)
+def _replay(
+    backend: Backend,
+    form: Format,
+    plain: bool,
+    m: int,
+    n: int,
+    k: int,
+    a_strides: Pair,
+    b_strides: Pair,
+) -> _Replay | None:
+    a, b = _layout(form, (m, k), a_strides, 1), _layout(form, (k, n), b_strides, 0)
+    # The plan for int8 depends on the addresses too.
+    if not (a and b) or form is INT8:
+        return None
+    replay = _Replay()
+    sides = Operand(replay.reserve(), *a), Operand(replay.reserve(), *b)
+    product = Product(form, m, n, k, *sides, replay.reserve())
+    replay.steps = plan(backend, product, replay.reserve, plain).steps
+    return replay
