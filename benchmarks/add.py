@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 
-from ._harness import BACKENDS, open_device
+from ._harness import BACKENDS, open_device, track
 
 
 @cache
@@ -16,6 +16,17 @@ def _checked_call(backend: str) -> Callable[[], object]:
     if not np.array_equal(call(), a + b):
         raise RuntimeError("gk.add gave a wrong sum")
     return call
+
+
+class Ours:
+    track_device = track("add.device.1e8", "GB/s", version=1)
+    track_host = track("add.host.1e8", "ms", version=1, less_is_better=True)
+
+
+class Peers:
+    track_cupy_device = track("add.cupy.device.1e8", "GB/s", 1, ["cuda", "hip"])
+    track_cupy_host = track("add.cupy.host.1e8", "ms", 1, ["cuda", "hip"], less_is_better=True)
+    track_numpy = track("add.numpy.host.1e8", "ms", 1, ["cpu"], less_is_better=True)
 
 
 class Call:

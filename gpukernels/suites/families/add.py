@@ -1,0 +1,143 @@
+"""Adding two float32 vectors: on the device alone, and from host arrays to a host array."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpukernels.backends import BACKENDS
+from gpukernels.backends.base import Array, Backend, Buffer, Call, Step
+from gpukernels.errors import Unsupported
+from gpukernels.kernels.add import add, add_step
+from gpukernels.kernels.reals import FP32
+from gpukernels.measure.case import Case, Tier, Workload, repeated
+from gpukernels.measure.checks import expect_equal
+from gpukernels.measure.roofs import memory_roof
+from gpukernels.measure.settings import Settings
+from gpukernels.measure.units import GB_PER_S, MILLISECONDS
+from gpukernels.suites.peers import VENDOR_APIS, as_cupy, as_tensor, host_to_host, import_torch
+
+_PIECE = 1 << 20
+_SHIFTS = (17, 29)
+_LARGEST_ON_CPU_DRIVERS = 10**7
+# Below this the caches help, and the memory's roof does not apply.
+_PAST_THE_CACHES = 10**8
+
+Adder = Callable[[Backend, int, Buffer, Buffer, Buffer], Step]
+
+
+def _pieces(count: int) -> Iterator[tuple[int, Array, Array]]:
+    """Where each piece begins, and its operands: shifted windows, since drawing all is slow."""
+    pools = np.random.default_rng(1).random((2, min(count, 2 * _PIECE)), np.float32)
+    for index, start in enumerate(range(0, count, _PIECE)):
+        length = min(_PIECE, count - start)
+        a, b = (pool[index * shift :][:length] for pool, shift in zip(pools, _SHIFTS, strict=True))
+        yield start, a, b
+
+
+def _check(count: int, read: Callable[[int, int], Array]) -> None:
+    for start, a, b in _pieces(count):
+        expect_equal(f"sums from {start} on", read(start, a.size), a + b)
+
+
+def _on_device(adder: Adder, count: int, backend: Backend, settings: Settings) -> Workload:
+    a, b, out = (backend.allocate(4 * count) for _ in range(3))
+    step = adder(backend, count, a, b, out)
+    for start, *operands in _pieces(count):
+        for buffer, piece in zip((a, b), operands, strict=True):
+            backend.upload(buffer, piece, 4 * start)
+
+    def poison() -> None:
+        spoilt = np.full(_PIECE, np.nan, np.float32)
+        for start in range(0, count, _PIECE):
+            backend.upload(out, spoilt[: count - start], 4 * start)
+
+    def read(start: int, length: int) -> Array:
+        return backend.download(out, np.float32, length, 4 * start)
+
+    return Workload(
+        execute=repeated(backend, step),
+        work_per_round=12 * count,
+        poison=poison,
+        check=lambda _: _check(count, read),
+        roof=memory_roof(backend.info) if count >= _PAST_THE_CACHES else None,
+        max_rounds=200,
+        details={"roofline": {"flops": 1 / 12, "bytes": 1}},
+    )
+
+
+def _on_host(
+    function: Callable[[Backend, Array, Array], Array],
+    count: int,
+    backend: Backend,
+    settings: Settings,
+) -> Workload:
+    if backend.info.kind == "cpu" and backend.dialect != "cpu" and count > _LARGEST_ON_CPU_DRIVERS:
+        raise Unsupported("hardware", "a CPU driver has no link to time at this size")
+    _, *operands = zip(*_pieces(count), strict=True)
+    a, b = map(np.concatenate, operands)
+    return host_to_host(
+        partial(function, backend, a, b),
+        lambda total: _check(count, lambda start, length: total[start : start + length]),
+    )
+
+
+def _ours(backend: Backend, count: int, *buffers: Buffer) -> Step:
+    return add_step(backend, FP32, count, *buffers)
+
+
+def _cupy(backend: Backend, count: int, *buffers: Buffer) -> Step:
+    import cupy
+
+    return Call(partial(cupy.add, *(as_cupy(buffer, np.float32, count) for buffer in buffers)))
+
+
+def _torch(backend: Backend, count: int, *buffers: Buffer) -> Step:
+    a, b, out = (as_tensor(buffer, np.float32, count) for buffer in buffers)
+    return Call(partial(import_torch().add, a, b, out=out))
+
+
+def _through_cupy(backend: Backend, a: Array, b: Array) -> Array:
+    import cupy
+
+    with cupy.cuda.Device(backend.info.index):
+        return (cupy.asarray(a) + cupy.asarray(b)).get()
+
+
+_ROWS: list[tuple[str, str, Any, tuple[str, ...]]] = [
+    ("device", "gk.add's kernel", _ours, BACKENDS),
+    ("cupy.device", "cupy.add", _cupy, VENDOR_APIS),
+    ("torch.device", "torch.add", _torch, VENDOR_APIS),
+    ("host", "gk.add", lambda backend, a, b: add(a, b, backend=backend), BACKENDS),
+    ("cupy.host", "CuPy's upload, add and download", _through_cupy, VENDOR_APIS),
+    ("numpy.host", "numpy.add", lambda _, a, b: a + b, ("cpu",)),
+]
+_TIERS = {
+    "add.device.1e8": Tier.HEADLINE,
+    **dict.fromkeys(
+        ["add.host.1e8", "add.cupy.device.1e8", "add.cupy.host.1e8", "add.numpy.host.1e8"],
+        Tier.TRACKED,
+    ),
+}
+
+
+def _case(row: str, what: str, how: Any, backends: tuple[str, ...], power: int) -> Case:
+    case_id = f"add.{row}.1e{power}"
+    from_host = row.endswith("host")
+    timed = (
+        "from host arrays to a host array"
+        if from_host
+        else "on the device; bytes count three times"
+    )
+    return Case(
+        case_id,
+        f"{what} on 1e{power} float32 elements, {timed}",
+        MILLISECONDS if from_host else GB_PER_S,
+        partial(_on_host if from_host else _on_device, how, 10**power),
+        tier=_TIERS.get(case_id, Tier.SWEEP),
+        backends=backends,
+    )
+
+
+CASES = [_case(*row, power) for row in _ROWS for power in range(3, 9)]

@@ -1,0 +1,146 @@
+"""The ways to make a product that are timed: ours, and what a user would call instead."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpukernels.backends.base import Array, Backend, Call
+from gpukernels.errors import Unsupported
+from gpukernels.kernels import staging
+from gpukernels.kernels.matmul import matmul
+from gpukernels.kernels.matmul.library import library_steps
+from gpukernels.kernels.matmul.plan import Plan, plan
+from gpukernels.kernels.matmul.product import FP32, INT8, Format, Operand, Product, pieces
+from gpukernels.measure.case import Workload, repeated
+from gpukernels.measure.roofs import Roof, tensor_roof, vector_roof
+from gpukernels.measure.settings import Settings
+from gpukernels.suites.families.matmul.problem import Problem
+from gpukernels.suites.peers import as_cupy, as_tensor, host_to_host, import_torch
+
+_LARGEST_ON_CPU_DRIVERS = 512
+_NUMPY_OPERATIONS_PER_CORE = 2**36
+_SPLIT_TOLERANCE = 2**-21
+
+
+def on_device(
+    planner: Callable[[Backend, Product], Plan],
+    form: Format,
+    n: int,
+    backend: Backend,
+    settings: Settings,
+) -> Workload:
+    _refuse_the_endless(backend, n)
+    written = form.written_by(backend)
+    c = backend.allocate(n * n * written.itemsize)
+    problem = Problem.draw(form, n)
+    a, b = (staging.upload(backend, matrix) for matrix in (problem.a, problem.b))
+    product = Product(form, n, n, n, Operand(a, n, True), Operand(b, n, False), c)
+    chosen = planner(backend, product)
+    emulated = chosen.method == "split" and form is FP32
+    moved = a.nbytes + b.nbytes + c.nbytes
+    details: dict[str, Any] = {
+        "method": chosen.method,
+        "roofline": {"flops": 1, "bytes": moved / product.operations},
+    }
+
+    def check(rounds: int) -> None:
+        found = staging.download(backend, c, written)
+        details["error"] = problem.check(found, _SPLIT_TOLERANCE if emulated else None)
+
+    return Workload(
+        execute=repeated(backend, *chosen.steps),
+        work_per_round=product.operations,
+        poison=lambda: backend.poison(c),
+        check=check,
+        roof=_roof(backend, form, chosen.method),
+        max_rounds=100,
+        emulated=emulated,
+        details=details,
+    )
+
+
+def from_host(
+    function: Callable[[Backend, Problem], Array],
+    form: Format,
+    n: int,
+    backend: Backend,
+    settings: Settings,
+) -> Workload:
+    _refuse_the_endless(backend, n)
+    problem = Problem.draw(form, n)
+    return host_to_host(partial(function, backend, problem), problem.check)
+
+
+def _refuse_the_endless(backend: Backend, n: int) -> None:
+    if backend.dialect == "cpu":
+        endless = 2 * n**3 > _NUMPY_OPERATIONS_PER_CORE * (backend.info.compute_units or 1)
+    else:
+        endless = backend.info.kind == "cpu" and n > _LARGEST_ON_CPU_DRIVERS
+    if endless:
+        raise Unsupported("hardware", f"a product of size {n} takes too long on this CPU")
+
+
+def _roof(backend: Backend, form: Format, method: str) -> Roof | None:
+    if method == "split":
+        roof = tensor_roof(backend.info, "fp16")
+        if roof and form is FP32:
+            return Roof(roof.work / 3, f"{roof.formula} / 3 products")
+        return roof
+    if method == "library" and form is not FP32:
+        return tensor_roof(backend.info, form.name)
+    if form is INT8:
+        return None
+    return vector_roof(backend.info, f"fp{8 * form.summed.itemsize}")
+
+
+def ours(backend: Backend, product: Product) -> Plan:
+    return plan(backend, product, backend.allocate)
+
+
+def plain(backend: Backend, product: Product) -> Plan:
+    return plan(backend, product, backend.allocate, plain=True)
+
+
+def cublas(backend: Backend, product: Product) -> Plan:
+    return Plan("library", library_steps(backend, product, backend.allocate))
+
+
+def naive(backend: Backend, product: Product) -> Plan:
+    kernel = backend.compile("matmul/naive", "multiply", 256, {"REAL": product.format.c_type})
+    buffers = product.c, product.a.buffer, product.b.buffer
+    return Plan("plain", [kernel(pieces(product.n**2, 256), *buffers, np.uint32(product.n))])
+
+
+def _library_call(
+    function: Callable[..., object], view: Callable[..., object], product: Product
+) -> Plan:
+    buffers = product.a.buffer, product.b.buffer, product.c
+    a, b, c = (view(buffer, product.format.stored, product.n, product.n) for buffer in buffers)
+    return Plan("library", [Call(partial(function, a, b, out=c))])
+
+
+def with_cupy(backend: Backend, product: Product) -> Plan:
+    import cupy
+
+    return _library_call(cupy.matmul, as_cupy, product)
+
+
+def with_torch(backend: Backend, product: Product) -> Plan:
+    return _library_call(import_torch().matmul, as_tensor, product)
+
+
+def ours_from_host(backend: Backend, problem: Problem) -> Array:
+    return matmul(problem.a, problem.b, backend=backend)
+
+
+def cupy_from_host(backend: Backend, problem: Problem) -> Array:
+    import cupy
+
+    with cupy.cuda.Device(backend.info.index):
+        return (cupy.asarray(problem.a) @ cupy.asarray(problem.b)).get()
+
+
+def with_numpy(backend: Backend, problem: Problem) -> Array:
+    return problem.a @ problem.b
