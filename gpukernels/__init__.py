@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gpukernels.kernels.bvh import BVH as BVH
     from gpukernels.kernels.gravity import Polyhedron as Polyhedron
     from gpukernels.kernels.lennard_jones import LennardJones as LennardJones
+    from gpukernels.kernels.matmul import matmul as matmul
     from gpukernels.measure.inventory import devices as devices
     from gpukernels.suites.runs import run as run
 
@@ -22,6 +23,7 @@ _HOMES = {
     "UsageError": "errors",
     "add": "kernels.add",
     "devices": "measure.inventory",
+    "matmul": "kernels.matmul",
     "run": "suites.runs",
 }
 __all__ = list(_HOMES)
