@@ -2,6 +2,7 @@
 
 import pytest
 
+from gpukernels.backends import cgroups
 from gpukernels.backends.cpu import host, isa, jit
 from gpukernels.errors import UsageError
 from gpukernels.measure.roofs import cpu_fma_units, cpu_roof
@@ -19,8 +20,8 @@ def system(tmp_path, monkeypatch):
         write(f"devices/system/cpu/cpu{cpu}/topology/thread_siblings_list", siblings)
     write("devices/cpu_atom/cpus", "4-5")
     monkeypatch.setattr(host, "_CPUS", tmp_path / "devices/system/cpu")
-    monkeypatch.setattr(host, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(host, "_GROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(cgroups, "_MEMBERSHIP", tmp_path / "own")
+    monkeypatch.setattr(cgroups, "_ROOT", tmp_path / "cgroup")
     monkeypatch.setattr(host, "allowed_cpus", lambda: list(range(6)))
     return write
 

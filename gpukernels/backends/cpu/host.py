@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from gpukernels.backends import cgroups
 from gpukernels.errors import UsageError
 
 _CPUS = Path("/sys/devices/system/cpu")
-_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # Quota and period: in one file in version 2 of control groups, and in two in version 1.
 _QUOTA_FILES = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
 # arch_prctl(ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA)
@@ -46,14 +46,10 @@ def physical_cores(cpus: list[int]) -> list[int]:
 def cpu_quota() -> float:
     """How many CPUs' worth of time the control groups above this process allow it."""
     quotas = []
-    for line in _read(_OWN_GROUPS).splitlines():
-        _, controllers, name = line.split(":", 2)
-        own = Path(name.lstrip("/"))
-        # Inside a container the mount may begin at any level of this path.
-        for group in (_GROUPS / controllers / level for level in (own, *own.parents)):
-            limits = [_read(group / file) for file in _QUOTA_FILES]
-            if found := re.fullmatch(r"(\d+) (\d+)", " ".join(limits).strip()):
-                quotas.append(int(found[1]) / int(found[2]))
+    for group in cgroups.folders():
+        limits = [cgroups.read(group / file) for file in _QUOTA_FILES]
+        if found := re.fullmatch(r"(\d+) (\d+)", " ".join(limits).strip()):
+            quotas.append(int(found[1]) / int(found[2]))
     return min(quotas, default=math.inf)
 
 
