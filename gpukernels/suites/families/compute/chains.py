@@ -6,8 +6,8 @@ from functools import partial
 
 from gpukernels.backends.base import Backend
 from gpukernels.backends.cpu.backend import CpuBackend
-from gpukernels.measure import sampling
 from gpukernels.measure.case import Case, Tier, Workload
+from gpukernels.measure.curves import curve, point
 from gpukernels.measure.roofs import vector_roof
 from gpukernels.measure.settings import Settings
 from gpukernels.measure.units import CYCLES, TFLOPS, TOPS
@@ -16,7 +16,6 @@ from gpukernels.suites.families.compute.arithmetic import ARITHMETIC
 from gpukernels.suites.families.compute.fma import Shape
 
 _CHAIN_COUNTS = (1, 2, 4, 8, 12, 16)
-_POINT_SECONDS = 0.004
 # Four warps, so one for each scheduler of an SM, and no other to fill its gaps.
 _THREADS_PER_UNIT = 128
 
@@ -46,23 +45,15 @@ def _chains_shape(backend: Backend, settings: Settings, chains: int) -> Shape:
 
 def _independent(backend: Backend, settings: Settings) -> Workload:
     """The figure is that of the best count. Every point of the curve is checked too."""
-    workloads, rates = [], []
-    for chains in _CHAIN_COUNTS:
-        workload = fma.workload(
-            backend, ARITHMETIC["fp32"], _chains_shape(backend, settings, chains)
-        )
-        sampling.wake(workload, backend.info)
-        rounds = sampling.grow(workload, _POINT_SECONDS)
-        workload.poison()
-        seconds = min(workload.execute(rounds).seconds for _ in range(3))
-        workload.check(rounds)
-        workloads.append(workload)
-        rates.append(TFLOPS.figure(workload.work_per_round * rounds, max(seconds, 1e-9)))
-    curve = {"x_label": "chains", "x": list(_CHAIN_COUNTS), "y": rates, "unit": TFLOPS.name}
+    workloads = {
+        chains: fma.workload(backend, ARITHMETIC["fp32"], _chains_shape(backend, settings, chains))
+        for chains in _CHAIN_COUNTS
+    }
+    rates = {chains: point(each, TFLOPS, backend.info) for chains, each in workloads.items()}
     return replace(
-        workloads[rates.index(max(rates))],
+        workloads[max(rates, key=rates.__getitem__)],
         roof=None if backend.info.kind == "cpu" else vector_roof(backend.info, "fp32"),
-        details={"curve": {**curve, "levels": []}},
+        details={"curve": curve("chains", rates, TFLOPS)},
     )
 
 
