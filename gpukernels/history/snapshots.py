@@ -129,8 +129,19 @@ class MachineHistory:
         snapshot = Snapshot(self.name, self._device)
         for commit in commits:
             snapshot.add(commit.hash, commit.date.isoformat(), self._results(commit.hash))
-        snapshot.add_probes(journal.read_lines(self.folder / "probes.jsonl"))
+        until = self._end_of_drivers({row.driver for row in snapshot.results.values()})
+        entries = journal.read_lines(self.folder / "probes.jsonl")
+        snapshot.add_probes(entry for entry in entries if not until or entry["date"] < until)
         return snapshot
+
+    def _end_of_drivers(self, drivers: set[str | None]) -> str | None:
+        """When these drivers were replaced. Behaviour belongs to a driver, and not to a commit."""
+        until = None
+        for entry in reversed(self.registrations):
+            if drivers - {None} <= set(entry["drivers"].values()):
+                return until
+            until = entry["date"]
+        return None
 
     @cached_property
     def _device(self) -> dict[str, Any]:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from gpukernels.history.snapshots import Snapshot
 from gpukernels.measure.record import Result
 from gpukernels.report.text import distinct
+from gpukernels.suites.probes.probe import INCONCLUSIVE
 
 Verdict = Literal["stopped", "slower", "failing", "missing", "unclear", "faster", "new", "same"]
 Cause = Literal["code", "clock", "clock and code"]
@@ -39,10 +40,35 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Behaviour:
+    """One verdict of a probe that differs between the sides."""
+
+    probe: str
+    backend: str
+    name: str
+    before: object
+    after: object
+
+
+@dataclass(frozen=True)
 class Comparison:
     before: Snapshot
     after: Snapshot
     changes: list[Change]
+
+    def behaviour_changes(self) -> list[Behaviour]:
+        """Among the probes that both sides ran. An inconclusive verdict differs from nothing."""
+        found = []
+        for key in sorted(self.before.probes.keys() & self.after.probes.keys()):
+            old, new = (_verdicts(side.probes[key]) for side in (self.before, self.after))
+            found += [
+                Behaviour(*key, name, old[name], new[name])
+                for name in old
+                if name in new
+                and old[name] != new[name]
+                and INCONCLUSIVE not in (old[name], new[name])
+            ]
+        return found
 
     def driver_changes(self) -> dict[str, tuple[str, str]]:
         return {
@@ -53,6 +79,10 @@ class Comparison:
             and new.driver
             and old.driver != new.driver
         }
+
+
+def _verdicts(entry: dict[str, Any]) -> dict[str, object]:
+    return {"status": entry["status"], **(entry.get("verdict") or {})}
 
 
 def compare(

@@ -40,6 +40,9 @@ def _headings(comparison: Comparison) -> Iterator[str]:
     yield f"B: {_label(comparison.after)}"
     for backend, (old, new) in comparison.driver_changes().items():
         yield f"The {backend} driver differs: {old} in A, {new} in B"
+    for change in comparison.behaviour_changes():
+        what = f"{change.probe} on {change.backend}, {change.name}"
+        yield f"Behaviour differs in {what}: {change.before} in A, {change.after} in B"
 
 
 def _summary(comparison: Comparison) -> str:
@@ -92,6 +95,7 @@ def to_json(comparisons: Sequence[Comparison]) -> str:
             "a": side(comparison.before),
             "b": side(comparison.after),
             "drivers": comparison.driver_changes(),
+            "behaviour": [asdict(change) for change in comparison.behaviour_changes()],
             "changes": [asdict(change) for change in _ordered(comparison)],
         }
         for comparison in comparisons

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from gpukernels.history.journal import append_line
 from gpukernels.history.snapshots import of_runs
 from gpukernels.report.comparison import compare
 from tests.histories import HOSTILE, History, record, result, saved, without_figure
@@ -128,3 +129,28 @@ def test_commits_and_machines_come_from_the_history(tmp_path):
     assert verdicts("two", "one") == [{"compute": "faster", "memory": "new"}]
     assert verdicts("one@main~1", "two@main~2") == [{"compute": "slower", "memory": "new"}]
     assert "has no results" in gpukernels("compare", "main~1", "main", cwd=tmp_path).stderr
+
+
+def nan_probe(sign, **fields):
+    verdict = {"sign(NaN)": sign}
+    entry = {"probe": "nan", "backend": "cuda", "device": "gpu-0", "status": "ok"}
+    return {**entry, "verdict": verdict, **fields}
+
+
+def test_a_changed_probe_verdict_shows_between_runs(tmp_path):
+    a, b, unsure = (
+        saved(tmp_path / f"{sign}.json", probes=[nan_probe(sign)])
+        for sign in (0, -1, "inconclusive")
+    )
+    assert "nan on cuda, sign(NaN): 0 in A, -1 in B" in gpukernels("compare", a, b).stdout
+    assert "Behaviour" not in gpukernels("compare", a, unsure).stdout
+
+
+def test_a_commit_has_the_verdicts_of_the_driver_that_measured_it(tmp_path):
+    history = History(tmp_path, ["first", "second"])
+    for number, driver in enumerate(["1.0", "2.0"]):
+        date = f"2026-0{number + 1}-01T00:00:00+00:00"
+        history.register("one", driver=driver, date=date)
+        history.measure("one", number, [result(driver=driver)])
+        append_line(history.results / "one/probes.jsonl", nan_probe(number, date=date))
+    assert "0 in A, 1 in B" in gpukernels("compare", "main~1", "main", cwd=tmp_path).stdout

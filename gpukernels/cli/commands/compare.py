@@ -37,7 +37,8 @@ def command(
     cases = matching(selection, ids) if selection else None
     comparisons = [compare(before, after, threshold / 100, cases) for before, after in pairs]
     changes = [change for comparison in comparisons for change in comparison.changes]
-    if all(change.verdict in ("new", "missing") for change in changes):
+    share_probes = any(before.probes.keys() & after.probes.keys() for before, after in pairs)
+    if not share_probes and all(change.verdict in ("new", "missing") for change in changes):
         raise UsageError(f"{first} and {second} have no case and backend in common")
     if json_file:
         write_output(json_file, output.to_json(comparisons))
