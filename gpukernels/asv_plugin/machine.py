@@ -13,6 +13,7 @@ from asv.repo import NoSuchNameError, get_repo
 
 from gpukernels.asv_plugin.exclusive import results_folder
 from gpukernels.asv_plugin.patching import wrap
+from gpukernels.backends import nvidia
 from gpukernels.errors import UsageError
 from gpukernels.history import machines
 from gpukernels.measure.inventory import devices
@@ -31,6 +32,9 @@ def _load(_stock: object, machine_name: str | None = None, **_: object) -> Any:
     except UsageError as error:
         raise util.UserError(str(error)) from error
     os.environ[machines.MACHINE_VARIABLE] = machines.announcement(results, machine, expected)
+    for info in machine.device.backends.values():
+        # While nobody holds a card open, NVIDIA's driver starts it afresh for every process.
+        nvidia.handle_of(info)
     loaded = Machine()
     vars(loaded).update(machine.identity())
     return loaded

@@ -78,6 +78,9 @@ def plan(
 ) -> Plan:
     cases = select(selection, Tier.HEADLINE if settings.quick else Tier.TRACKED)
     chosen, pairs = pair_up(cases, backends, device)
+    if not selection:
+        # Nobody asked for the cases that only other backends can express.
+        pairs = [(case, backend) for case, backend in pairs if backend in case.backends]
     settings.check({backend for _, backend in pairs})
     return Plan(chosen, pairs, settings)
 
@@ -89,7 +92,7 @@ def pair_up(
     backends = list(dict.fromkeys(name.lower() for name in backends))
     for name in backends:
         check_backend_name(name)
-    chosen = choose_device(devices(), device, backends)
+    chosen = choose_device(devices(), device, backends or [b for job in jobs for b in job.backends])
     broken = {name for name, absence in chosen.unavailable.items() if absence.broken}
     backends = backends or [name for name in BACKENDS if name in chosen.backends or name in broken]
     pairs = [(job, name) for name in backends for job in jobs if name in job.backends]
@@ -152,7 +155,8 @@ class Station:
 
 def obstacle_to(job: Job, backend: str, device: Device) -> tuple[Status, str] | None:
     if backend not in job.backends:
-        return "unsupported", f"driver: this case needs {' or '.join(job.backends)}"
+        hint = ", so run it with -d cpu" if job.backends == ("cpu",) else ""
+        return "unsupported", f"driver: this case needs {' or '.join(job.backends)}{hint}"
     if absence := device.unavailable.get(backend):
         return "error" if absence.broken else "unsupported", absence.reason
     return None

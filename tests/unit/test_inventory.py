@@ -4,6 +4,8 @@ from gpukernels.backends.base import DeviceInfo
 from gpukernels.errors import UsageError
 from gpukernels.history import machines
 from gpukernels.measure.inventory import Absence, choose_device, match_devices
+from gpukernels.measure.settings import Settings
+from gpukernels.suites import runs
 
 H100 = "NVIDIA H100 80GB HBM3"
 
@@ -82,3 +84,12 @@ def test_cuda_visible_devices_hides_a_card_from_vulkan_too(monkeypatch, with_cud
     found = match_devices({"cuda": cuda, "vulkan": cards})
     assert [device.id for device in found] == ids
     assert found[0].backends["vulkan"].index == 1
+
+
+def test_a_plan_suits_its_device_to_the_selection(monkeypatch):
+    found = match_devices({"cuda": [info("cuda")], "cpu": [info("cpu", kind="cpu")]})
+    monkeypatch.setattr(runs, "devices", lambda: found)
+    assert runs.plan(["compile.front"], [], None, Settings()).device.id == "cpu"
+    everything = runs.plan([], [], None, Settings())
+    assert everything.device.id == "h100-0"
+    assert all(backend in case.backends for case, backend in everything.pairs)
