@@ -5,7 +5,6 @@ class Ours:
     track_fp32_512 = track("matmul.fp32.512", "TFLOPS", 1, GPU_APIS)
     track_fp32_4096 = track("matmul.fp32.4096", "TFLOPS", 1, GPU_APIS)
     track_fp32_8192 = track("matmul.fp32.8192", "TFLOPS", 1, GPU_APIS)
-    track_fp16_4096 = track("matmul.fp16.4096", "TFLOPS", 1, GPU_APIS)
     track_plain = track("matmul.plain.fp32.4096", "TFLOPS", 1, GPU_APIS)
     track_host = track("matmul.host.fp32.4096", "ms", 1, GPU_APIS, less_is_better=True)
 

@@ -85,11 +85,8 @@ def add_step(
         entry, group_size, items = "add", 1, 64
         defines["ITEMS"] = items
     elif aligned:
-        entry, group_size, items = (
-            "add_wide",
-            min(_WIDE_GROUP, backend.info.max_group_size),
-            16 // real.nbytes,
-        )
+        entry, items = "add_wide", 16 // real.nbytes
+        group_size = min(_WIDE_GROUP, backend.info.max_group_size)
         defines |= {"VECTOR": f"{real.c_type}{items}", "LANES": items}
     else:
         entry, group_size, items = "add", 256, 4

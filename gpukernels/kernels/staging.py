@@ -15,7 +15,7 @@ from gpukernels.backends.transfers import Copy, HostMemory, transfers_of
 
 PIECE_BYTES = 32 << 20
 # Less than this is not worth waking a thread for.
-SHARE_BYTES = 4 << 20
+SHARE_BYTES = 8 << 20
 _MAX_THREADS = 16
 # Pinned pieces for each array: threads work on two while the device has the third.
 _DEPTH = 3
@@ -100,7 +100,7 @@ def _finish(copies: Iterable[list[Future[None]]]) -> None:
 
 
 def _worth_staging(backend: Backend, nbytes: int) -> bool:
-    return backend.info.kind == "discrete" and nbytes >= 2 * SHARE_BYTES
+    return backend.info.kind == "discrete" and nbytes >= SHARE_BYTES
 
 
 def _bytes_of(array: Array) -> Array:

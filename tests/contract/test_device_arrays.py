@@ -4,8 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from gpukernels.kernels.add import add
-from gpukernels.kernels.matmul import matmul
+from gpukernels import add, matmul
 from tests.arrays import VIEWS
 from tests.support import open_or_skip
 

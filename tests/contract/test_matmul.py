@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gpukernels.kernels.matmul import matmul, plain
+from gpukernels import matmul
+from gpukernels.kernels.matmul import plain
 from tests.arrays import LAYOUTS, staged_in_small_pieces
 
 TYPES = [np.float64, np.float32, np.float16, ml_dtypes.bfloat16, np.int8]

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gpukernels.kernels.matmul import matmul, plan, split, trials
+from gpukernels import matmul
+from gpukernels.kernels.matmul import plan, split, trials
 from gpukernels.kernels.matmul.product import FP32
 from tests.support import edited_source, open_or_skip
 

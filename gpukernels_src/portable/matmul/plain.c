@@ -5,8 +5,8 @@
 // COLUMN_SLOTS of them, and sums each RUN of terms apart, which keeps rounding errors small.
 // Unless m or n is SHORT of a tile, the loop checks no bounds: tiles at the edges are moved back
 // inside, and the last slice, which may be partial, goes first.
-// A launch takes the terms from `begin` to `stop`, and with REPAIR only the tiles that `marks`
-// names. Work: 2 m n k operations.
+// A launch takes the terms from `begin` to `stop`; with REPAIR, only for the tiles in `marks`.
+// Work: 2 m n k operations.
 #include "portable/matmul/operand.h"
 #include "portable/matmul/tiles.h"
 

@@ -17,7 +17,6 @@ _TIERS = {
     "matmul.fp32.4096": Tier.HEADLINE,
     "matmul.fp32.8192": Tier.TRACKED,
     "matmul.fp32.512": Tier.TRACKED,
-    "matmul.fp16.4096": Tier.TRACKED,
     "matmul.plain.fp32.4096": Tier.TRACKED,
     "matmul.cublas.fp32.8192": Tier.TRACKED,
     "matmul.host.fp32.4096": Tier.TRACKED,
