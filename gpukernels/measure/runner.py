@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
-from statistics import fmean, median
+from statistics import median
 
-from gpukernels.backends.base import Backend
+from gpukernels.backends.base import Backend, Timing
 from gpukernels.backends.cpu import host
 from gpukernels.backends.cpu.backend import CpuBackend
 from gpukernels.backends.cpu.isa import choose_isa
@@ -89,8 +89,8 @@ def _sample(
 def _fill_in(
     result: Result, case: Case, workload: Workload, rounds: int, samples: list[Sample]
 ) -> None:
-    counted_mhz = _typical(sample.timing.clock_mhz for sample in samples)
-    clock_mhz = counted_mhz or _typical(sample.reading.clock_mhz for sample in samples)
+    counted_mhz = _counted_mhz([sample.timing for sample in samples])
+    clock_mhz = counted_mhz or _median_of_known(sample.reading.clock_mhz for sample in samples)
     work = workload.work_per_round * rounds
     result.samples = [
         _rounded(case.unit.figure(work, sample.timing.seconds, clock_mhz)) for sample in samples
@@ -98,7 +98,7 @@ def _fill_in(
     result.value = _rounded(median(result.samples))
     result.spread = _rounded(sampling.spread(result.samples))
     result.clock_mhz = clock_mhz
-    result.watts = _typical(sample.reading.watts for sample in samples)
+    result.watts = _median_of_known(sample.reading.watts for sample in samples)
     seconds = median(sample.timing.seconds for sample in samples)
     result.joules = result.watts and _rounded(result.watts * seconds / work)
     result.crowded = samples[-1].reading.crowded
@@ -124,11 +124,16 @@ def _fill_in(
     result.note = shortfall(result, top_mhz if roof.clocked else None)
 
 
-def _typical(values: Iterable[float | None]) -> float | None:
-    """The mean of the middle half. Clocks move in steps, and a median would stick to one."""
-    known = sorted(value for value in values if value is not None)
-    quarter = (len(known) + 1) // 4
-    return _rounded(fmean(known[quarter : len(known) - quarter])) if known else None
+def _counted_mhz(timings: list[Timing]) -> float | None:
+    """Median cycles over median seconds, so that a moving clock is the median figure's own."""
+    cycles = [timing.seconds * timing.clock_mhz for timing in timings if timing.clock_mhz]
+    seconds = [timing.seconds for timing in timings if timing.clock_mhz]
+    return _rounded(median(cycles) / median(seconds)) if cycles else None
+
+
+def _median_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return _rounded(median(known)) if known else None
 
 
 def _rounded(value: float) -> float:

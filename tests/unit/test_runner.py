@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import cycle
 from types import SimpleNamespace
 
 import numpy as np
@@ -161,3 +162,14 @@ def test_a_cpus_power_counts_each_package_once(monkeypatch, tmp_path):
     sensor = sensors.sensor_for(replace(INFO, kind="cpu"))
     spend(110)
     assert sensor().watts == 100
+
+
+def test_a_moving_clock_leaves_the_share_of_the_roof_as_it_is():
+    clocks = cycle([1000, 1500, 1100, 1900, 1000, 1250])
+
+    def execute(_):
+        clock_mhz = next(clocks)
+        return Timing(20 / clock_mhz, 20 / clock_mhz, clock_mhz)
+
+    moving = replace(workload(roof=Roof(50, ""), max_rounds=1), execute=execute)
+    assert result_of(moving).share_of_roof == pytest.approx(1, abs=0.005)

@@ -44,16 +44,19 @@ def _chains_shape(backend: Backend, settings: Settings, chains: int) -> Shape:
 
 
 def _independent(backend: Backend, settings: Settings) -> Workload:
-    """The figure is that of the best count. Every point of the curve is checked too."""
+    """Every point is checked. The figure is that of two chains, which repeats best."""
     workloads = {
         chains: fma.workload(backend, ARITHMETIC["fp32"], _chains_shape(backend, settings, chains))
         for chains in _CHAIN_COUNTS
     }
     rates = {chains: point(each, TFLOPS, backend.info) for chains, each in workloads.items()}
     return replace(
-        workloads[max(rates, key=rates.__getitem__)],
+        workloads[2],
         roof=None if backend.info.kind == "cpu" else vector_roof(backend.info, "fp32"),
-        details={"curve": curve("chains", rates, TFLOPS)},
+        details={
+            "curve": curve("chains", rates, TFLOPS),
+            "limited_by": "two chains cannot hide the latency",
+        },
     )
 
 
@@ -73,7 +76,7 @@ CASES = [
     ),
     Case(
         "compute.chains.independent",
-        "fp32 rate of one warp per scheduler, or one core, at the best of 1 to 16 chains",
+        "fp32 rate of one warp per scheduler, or one core, on 2 chains; the curve has 1 to 16",
         TFLOPS,
         partial(_on_one_core, _independent),
         backends=_NATIVE,
