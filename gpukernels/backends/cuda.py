@@ -12,7 +12,7 @@ import numpy as np
 from cupy.cuda import runtime
 from cupy_backends.cuda.libs import nvrtc
 
-from gpukernels.backends import sources
+from gpukernels.backends import nvidia, sources
 from gpukernels.backends.base import (
     Argument,
     Array,
@@ -76,7 +76,7 @@ class CudaBackend(Backend):
             index=index,
             name=facts["name"].decode(),
             kind="integrated" if facts["integrated"] else "discrete",
-            driver=f"{cls.name.upper()} {runtime.driverGetVersion()}, CuPy {cupy.__version__}",
+            driver=f"{cls._driver()}, CuPy {cupy.__version__}",
             memory_bytes=facts["totalGlobalMem"],
             max_buffer_bytes=facts["totalGlobalMem"],
             max_group_size=facts["maxThreadsPerBlock"],
@@ -89,6 +89,11 @@ class CudaBackend(Backend):
             cache_bytes=facts["l2CacheSize"],
             subgroup_size=facts["warpSize"],
         )
+
+    @staticmethod
+    def _driver() -> str:
+        # CUDA's own number stays the same through many releases of the driver.
+        return f"NVIDIA {nvidia.driver_version() or runtime.driverGetVersion()}"
 
     @staticmethod
     def _arch(facts: dict[str, Any]) -> str:
@@ -213,6 +218,10 @@ class HipBackend(CudaBackend):
     """CuPy's ROCm build maps the same calls to HIP and hiprtc."""
 
     name = "hip"
+
+    @staticmethod
+    def _driver() -> str:
+        return f"HIP {runtime.driverGetVersion()}"
 
     @staticmethod
     def _arch(facts: dict[str, Any]) -> str:

@@ -27,3 +27,11 @@ def free_bytes(info: DeviceInfo) -> int:
         return pynvml.nvmlDeviceGetMemoryInfo(handle).free if handle else info.memory_bytes
     except pynvml.NVMLError:
         return info.memory_bytes
+
+
+def driver_version() -> str | None:
+    try:
+        pynvml.nvmlInit()
+        return pynvml.nvmlSystemGetDriverVersion()
+    except pynvml.NVMLError:
+        return None
