@@ -42,7 +42,9 @@ def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Re
         workload = case.prepare(backend, settings)
         rounds, samples = _sample(case, backend, workload, settings)
         workload.check(rounds)
-        sampling.cross_check_timer(samples)
+        # A profiler makes the host wait far longer than the device works.
+        if not settings.profile:
+            sampling.cross_check_timer(samples)
         _fill_in(result, case, workload, rounds, samples)
     except Exception as error:
         status, reason = explain(case.id, error)
