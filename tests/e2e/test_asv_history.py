@@ -11,27 +11,32 @@ from tests.e2e.lab import Lab
 
 CASE = "compute.vector.fp32"
 ON_CPU = rf"{CASE}\..*'cpu'"
-KERNEL = "gpukernels_src/prelude/cpu.py"
-ONCE = "        body(builder)\n"
+KERNEL = "gpukernels_src/cpu/fma.py"
+ENTRY = "def fma_chains(k: KernelBuilder) -> None:\n"
+# Every group does its work again, so the output stays right and the rate falls. The fence keeps
+# the compiler from merging the repeats.
+REPEATING = f"""{ENTRY}
+    with k.loop(I64(0), I64(REPEATS)):
+        once(k)
+        k.fence("seq_cst")
 
+REPEATS = 1
 
-def repeated(times):
-    """Every group does its work again: the output stays right, and the rate falls."""
-    return f"        with builder.loop(I64(0), I64({times})):\n    {ONCE}"
+def once(k):
+"""
 
 
 @pytest.fixture(scope="module")
 def history(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("lab"))
-    # An opaque instruction keeps the compiler from merging the repeats.
-    lab.commit("Start", KERNEL, ONCE, repeated(1) + '            builder.fence("seq_cst")\n')
+    lab.commit("Start", KERNEL, ENTRY, REPEATING)
     # asv finds steps through noise only with a few commits on each level.
     lab.commit("Change nothing")
     good = lab.commit("Change nothing")
-    slower = lab.commit("Slower", KERNEL, repeated(1), repeated(16))
+    slower = lab.commit("Slower", KERNEL, "REPEATS = 1", "REPEATS = 16")
     lab.commit("Change nothing")
     still = lab.commit("Change nothing")
-    faster = lab.commit("Faster", KERNEL, repeated(16), repeated(4))
+    faster = lab.commit("Faster", KERNEL, "REPEATS = 16", "REPEATS = 4")
     lab.commit("Change nothing")
     last = lab.commit("Change nothing")
     done = lab.asv("run", "ALL", "-e", "-m", "cpu", "-b", ON_CPU)
