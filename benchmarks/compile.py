@@ -20,7 +20,7 @@ class Stages:
     track_back_msl_spirv_cross = track("compile.back.msl.spirv_cross", "MB/s", 1, CPU)
     track_back_hlsl_slang_whole = track("compile.back.hlsl.slang.whole", "MB/s", 1, CPU)
     track_back_hlsl_spirv_cross = track("compile.back.hlsl.spirv_cross", "MB/s", 1, CPU)
-    track_back_glsl_slang_whole = track("compile.back.glsl.slang.whole", "MB/s", 1, CPU)
+    track_back_glsl_slang_entry = track("compile.back.glsl.slang.entry", "MB/s", 1, CPU)
     track_back_glsl_spirv_cross = track("compile.back.glsl.spirv_cross", "MB/s", 1, CPU)
 
 

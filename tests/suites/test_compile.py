@@ -54,6 +54,10 @@ def test_the_corpus_is_frozen(cpu):
         ("compile.compact.spirv_opt", lambda shader, output: shader.code),
         ("compile.front.glsl.glslang", lambda shader, output: [output[0][:-64]]),
         ("compile.front.glsl.glslang", lambda shader, output: []),
+        *(
+            (f"compile.back.{name}.spirv_cross", lambda shader, output: [output[0][:-20]])
+            for name in ("glsl", "hlsl", "msl")
+        ),
     ],
 )
 def test_a_stage_that_skips_its_work_is_invalid(cpu, case_id, spoil):

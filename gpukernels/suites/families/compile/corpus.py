@@ -87,5 +87,9 @@ def _translated(original: Shader, language: str) -> Iterator[Shader]:
         code = re.sub(rb"layout\(\w+_major\) (uniform|buffer);\n", b"", code)
         code = code.replace(b"(push_constant)\nlayout(std430)", b"(binding = 15, std140)")
         code = re.sub(rb"controlBarrier\(.*\);", b"barrier();", code)
-        stage = "comp" if b"local_size" in code else "vert" if b"gl_Position" in code else "frag"
-        yield Shader(f"{name}.{stage}", code)
+        yield Shader(f"{name}.{stage_of_glsl(code)}", code)
+
+
+def stage_of_glsl(code: bytes) -> str:
+    """For what a compiler wrote, which has no file name to tell."""
+    return "comp" if b"local_size" in code else "vert" if b"gl_Position" in code else "frag"

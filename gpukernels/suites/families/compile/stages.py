@@ -14,7 +14,7 @@ from gpukernels.cache import cached
 from gpukernels.errors import CompileError
 from gpukernels.measure.case import Case, Tier
 from gpukernels.measure.units import Unit
-from gpukernels.suites.families.compile.corpus import Shader
+from gpukernels.suites.families.compile.corpus import Shader, stage_of_glsl
 from gpukernels.suites.families.compile.harness import Stage, prepare
 
 MB_PER_S = Unit("MB/s", 1e6)
@@ -24,13 +24,6 @@ _DEAD_CODE = (
     f"vec4 dead_0 = vec4({_DEAD_MARK!s});"
     + "".join(f"vec4 dead_{i + 1} = sin(dead_{i}) * dead_{i}.wzyx + {i}.5;" for i in range(32))
 ).encode()
-# What an entry point looks like in each language.
-_ENTRY_POINT = {
-    "wgsl": rb"@(vertex|fragment|compute)\b",
-    "msl": rb"\b(vertex|fragment|kernel)(\]\]| \w)",
-    "hlsl": rb"\bSV_\w+|\[numthreads",
-    "glsl": rb"\bvoid \w+\(\)",
-}
 
 
 def _require(condition: object, problem: str) -> None:
@@ -38,15 +31,25 @@ def _require(condition: object, problem: str) -> None:
         raise CompileError(problem)
 
 
+def _verify_msl(code: bytes) -> None:
+    """Only Apple's tools read MSL, so it is merely checked to be whole."""
+    _require(re.search(rb"\b(vertex|fragment|kernel)(\]\]| \w)", code), "it has no entry point")
+    _require(0 < code.count(b"{") == code.count(b"}"), "the output is cut short")
+
+
+_VALIDATORS: dict[str, Callable[[bytes], object]] = {
+    "spirv": glslang.validate,
+    "wgsl": lambda code: naga.parse(code.decode()),
+    "msl": _verify_msl,
+    "hlsl": lambda code: Session().parse(code),
+    "glsl": lambda code: glslang.to_spirv(code, stage_of_glsl(code)),
+}
+
+
 def _verify_code(language: str, shader: Shader, outputs: list[bytes]) -> None:
-    """SPIR-V goes through spirv-val. Text must be whole, and hold an entry point."""
-    _require(outputs, "there is no output")
+    _require(outputs and all(outputs), "there is no output")
     for code in outputs:
-        if language == "spirv":
-            glslang.validate(code)
-        else:
-            _require(re.search(_ENTRY_POINT[language], code), "the output has no entry point")
-            _require(0 < code.count(b"{") == code.count(b"}"), "the output is cut short")
+        _VALIDATORS[language](code)
 
 
 def _naga(language: str) -> Stage:
@@ -149,8 +152,10 @@ def _stages() -> Iterator[tuple[str, str, Stage, Tier]]:
     yield "front.glsl.glslang", "Parse GLSL and write SPIR-V, which it does as one", stage, tracked
     for language, name in _NAMES.items():
         whole, each = (_slang_back_end(language, way) for way in ("whole", "per_entry_point"))
-        yield f"back.{language}.slang.whole", f"Write {name} for whole modules", whole, tracked
-        tier = tracked if language == "spirv" else Tier.SWEEP
+        # A GLSL file holds one entry point.
+        if language != "glsl":
+            yield f"back.{language}.slang.whole", f"Write {name} for whole modules", whole, tracked
+        tier = tracked if language in ("spirv", "glsl") else Tier.SWEEP
         yield f"back.{language}.slang.entry", f"Write {name} for each entry point", each, tier
         if language in ("msl", "hlsl", "glsl"):
             job = f"Write {name} from parsed SPIR-V"
