@@ -220,6 +220,9 @@ class VulkanBackend(Backend):
         vk.vkQueueSubmit(self.queue, 1, submission, None)
         vk.vkQueueWaitIdle(self.queue)
         wall_seconds = time.perf_counter() - began
+        if self.info.kind == "cpu":
+            # Debian 12's lavapipe takes both timestamps at once. On a CPU the wall clock serves.
+            return Timing(wall_seconds, wall_seconds)
         ticks = ffi.new("uint64_t[2]")
         flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         vk.vkGetQueryPoolResults(self.device, self._timestamps, 0, 2, 16, ticks, 8, flags)
