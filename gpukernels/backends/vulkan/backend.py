@@ -144,7 +144,8 @@ class VulkanBackend(Backend):
             piece[:] = self._staging.handle.mapped[: piece.nbytes]
 
     def spirv(self, source: str, entry: str, defines: Defines) -> bytes:
-        text = sources.program_text(source, self.dialect, {**defines, "GROUP_ROW": self.group_row})
+        device = {"GROUP_ROW": self.group_row, "ON_CPU": int(self.info.kind == "cpu")}
+        text = sources.program_text(source, self.dialect, {**defines, **device})
         return slang.to_spirv(text, entry)
 
     @contextmanager

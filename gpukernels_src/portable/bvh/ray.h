@@ -104,6 +104,47 @@ FUNCTION int2 passage(Line leading, Line trailing, uint4 child, int farthest) {
               min(min(leaves[0], leaves[1]), min(leaves[2], farthest)));
 }
 
+#if defined(DIALECT_VULKAN) && ON_CPU
+// Vulkan need not fuse an FMA, and Debian 12's lavapipe does not: the weights of a face without
+// area would be rounding noise. Halves of the factors multiply exactly (Dekker, 1971).
+FUNCTION REAL upper_half(REAL value) {
+#if REAL_BYTES == 4
+  return AS_FLOAT(AS_UINT(value) & 0xFFFFF000u);
+#else
+  return bit_cast<double>((bit_cast<u64>(value) + (1 << 26)) >> 27 << 27);
+#endif
+}
+
+// Slang drops `precise`, and the driver would then rearrange these sums.
+// clang-format off
+FUNCTION REAL times(REAL a, REAL b) {
+  return spirv_asm {
+    %r: $$REAL = OpFMul $a $b;
+    OpDecorate %r NoContraction;
+    result: $$REAL = OpCopyObject %r
+  };
+}
+
+FUNCTION REAL minus(REAL a, REAL b) {
+  return spirv_asm {
+    %r: $$REAL = OpFSub $a $b;
+    OpDecorate %r NoContraction;
+    result: $$REAL = OpCopyObject %r
+  };
+}
+// clang-format on
+
+// By how much the rounded product exceeds the true one.
+FUNCTION REAL excess(REAL a, REAL b) {
+  const REAL a1 = upper_half(a), a2 = minus(a, a1), b1 = upper_half(b), b2 = minus(b, b1);
+  const REAL rest = minus(minus(minus(times(a, b), times(a1, b1)), times(a1, b2)), times(a2, b1));
+  return minus(rest, times(a2, b2));
+}
+
+FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
+  return minus(minus(times(ax, by), times(ay, bx)), minus(excess(ax, by), excess(ay, bx)));
+}
+#else
 // ax * by - ay * bx. With a fused FMA its sign is exact (Kahan); with one that is not, swapping a
 // and b still negates it exactly. Either way two faces agree about the edge that they share.
 FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
@@ -111,6 +152,7 @@ FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
   AS_WRITTEN REAL side = FMA(ax, by, -product) + FMA(-ay, bx, product);
   return side;
 }
+#endif
 
 // The depth of a hit, or -1. Corners are sheared so that the ray is the z axis (Woop, Benthin and
 // Wald, 2013); a corner then has the same coordinates in every face, and no ray slips between.
