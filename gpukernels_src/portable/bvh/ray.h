@@ -3,10 +3,8 @@
 #include "portable/bvh/layout.h"
 
 #ifdef DIALECT_VULKAN
-#define MAGNITUDE(x) abs(x)
 #define AS_WRITTEN precise
 #else
-#define MAGNITUDE(x) fabs(x)
 #define AS_WRITTEN
 #endif
 
@@ -45,11 +43,11 @@ FUNCTION Ray aim(CONST_POINTER(REAL) frame, CONST_POINTER(REAL) origin,
                  CONST_POINTER(REAL) direction, CONST_POINTER(REAL) limits) {
   Ray ray;
   const REAL way[3] = {direction[0], direction[1], direction[2]}, scale = frame[3];
-  const bool along_z = MAGNITUDE(way[2]) >= GREATER(MAGNITUDE(way[0]), MAGNITUDE(way[1]));
-  const bool along_x = !along_z && MAGNITUDE(way[0]) > MAGNITUDE(way[1]);
+  const bool along_z = ABS(way[2]) >= GREATER(ABS(way[0]), ABS(way[1]));
+  const bool along_x = !along_z && ABS(way[0]) > ABS(way[1]);
   ray.axis = along_z ? 2 : along_x ? 0 : 1;
   const REAL major = along_z ? way[2] : along_x ? way[0] : way[1];
-  const REAL per_major = 1 / MAGNITUDE(major);
+  const REAL per_major = 1 / ABS(major);
   ray.forward = major < 0 ? -1 : 1;
 
   // A distant origin moves up to the mesh, which bounds the rounding of everything below.
@@ -62,13 +60,12 @@ FUNCTION Ray aim(CONST_POINTER(REAL) frame, CONST_POINTER(REAL) origin,
     step[i] = i == ray.axis ? ray.forward : way[i] * per_major;
     const REAL moved = FMA(ray.skipped, step[i], origin[i]);
     const float in_grid = GRID_START + (float)((moved - frame[i]) * scale) * (1 / GRID_UNIT);
-    const float slope =
-        ROUGH_QUOTIENT(GRID_UNIT, MAGNITUDE(step[i]) < 1e-12f ? 1e-12f : (float)step[i]);
+    const float slope = ROUGH_QUOTIENT(GRID_UNIT, ABS(step[i]) < 1e-12f ? 1e-12f : (float)step[i]);
     start[i] = moved * scale;
     ray.grid_origin[i] = in_grid;
     ray.line.slope[i] = slope;
     ray.line.offset[i] = -in_grid * slope;
-    astray = astray || !(MAGNITUDE(in_grid) < 1e12f);
+    astray = astray || !(ABS(in_grid) < 1e12f);
   }
   ray.origin[0] = along_x ? start[1] : start[0];
   ray.origin[1] = along_z ? start[1] : start[2];
@@ -95,9 +92,9 @@ FUNCTION int2 passage(Line leading, Line trailing, uint4 child, int farthest) {
   UNROLL
   for (uint i = 0; i < 3; i++) {
     const float centre = centre_of(words[i]), half_width = AS_FLOAT(words[i]);
-    enters[i] = DEPTH_BITS(FMA(-half_width, MAGNITUDE(leading.slope[i]),
-                               FMA(centre, leading.slope[i], leading.offset[i])));
-    leaves[i] = DEPTH_BITS(FMA(half_width, MAGNITUDE(trailing.slope[i]),
+    enters[i] = DEPTH_BITS(
+        FMA(-half_width, ABS(leading.slope[i]), FMA(centre, leading.slope[i], leading.offset[i])));
+    leaves[i] = DEPTH_BITS(FMA(half_width, ABS(trailing.slope[i]),
                                FMA(centre, trailing.slope[i], trailing.offset[i])));
   }
   return MAKE(int2, GREATEST_OR_ZERO(enters[0], enters[1], enters[2]),

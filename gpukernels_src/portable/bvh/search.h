@@ -42,7 +42,7 @@ FUNCTION Search after_triangle(Search search, CONST_POINTER(ROW) rows, int trian
   const bool nearer = (depth < best) | ((depth == best) & ((uint)triangle < (uint)search.triangle));
   if (nearer & (depth >= search.ray.nearest)) {
     search.ray.farthest = depth;
-    search.farthest = ANY_HIT != 0 ? -1 : DEPTH_BITS(MAGNITUDE(depth));
+    search.farthest = ANY_HIT != 0 ? -1 : DEPTH_BITS(ABS(depth));
     search.triangle = triangle;
   }
   return search;
