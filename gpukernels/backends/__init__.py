@@ -32,7 +32,8 @@ def _backend_class(name: str) -> type["Backend"]:
     try:
         return getattr(import_module(f"{__name__}.{module}"), attribute)
     except ImportError as error:
-        problem = str(error).strip().splitlines()[0]
+        # CuPy wraps the loader's own complaint in a banner.
+        problem = str(error.__cause__ or error).strip().splitlines()[0]
         fix = f"install gpukernels with the extra {extra}" if extra else "reinstall gpukernels"
         raise Unsupported("package", f"{problem}; {fix}") from error
 
