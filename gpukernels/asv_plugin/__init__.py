@@ -4,7 +4,10 @@ from functools import cache
 from importlib import import_module
 
 # In order: `exclusive` must wrap the replacement that `find` installs.
-_PARTS = ("direction", "find", "exclusive", "machine", "publish", "skipping", "storage")
+_PARTS = (
+    *("direction", "drivers", "feed", "find", "exclusive"),
+    *("machine", "publish", "skipping", "storage"),
+)
 
 
 @cache

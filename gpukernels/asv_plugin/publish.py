@@ -12,16 +12,19 @@ from asv.commands.publish import Publish
 from asv.console import log
 from asv.graph import Graph
 
+from gpukernels.asv_plugin.feed import write_feed
 from gpukernels.asv_plugin.patching import wrap
 from gpukernels.asv_plugin.site_scripts import local_scripts
 from gpukernels.errors import Unsupported
 from gpukernels.history.checkout import Checkout
+from gpukernels.history.incidents import incidents_of
 from gpukernels.history.published import Published
 
 _REMOTE_FILE = re.compile(
     r'(src|href)="https://[^"]*/([^"/]+)" integrity="[^"]*" crossorigin="\w*"'
 )
 _IS_THROUGHPUT = "$.asv.main_json.benchmarks[row.name].less_is_better === false"
+_COMMIT_CELL = "if (commit_a) {\n                    if ($.asv.main_json.show_commit_url"
 _FIRST_TAB = '<li id="nav-li-" '
 # asv's pages take a rise as bad. A regression's factor becomes "times worse", so that it sorts.
 _SCRIPT_EDITS = [
@@ -38,6 +41,12 @@ _SCRIPT_EDITS = [
         "= Math.max(last_value / best_value, best_value / last_value);",
     ),
     ("regressions.js", ">Factor<", ">Times worse<"),
+    # drivers.py gives a jump its fifth entry.
+    (
+        "regressions.js",
+        _COMMIT_CELL,
+        f"if (revs[4]) commit_td.append($('<span/>').text(revs[4])); else {_COMMIT_CELL}",
+    ),
     # The list needs no row for a backend that a machine lacks, and 3209 reads better than 3.21e+3.
     (
         "summarylist.js",
@@ -91,7 +100,10 @@ def _add_our_pages(site: Path, conf: Any) -> None:
     log.info("Writing the overview, device and portability pages")
     branches = [branch or "HEAD" for branch in conf.branches]
     checkout = Checkout(Path(conf.repo), Path(conf.results_dir), branches)
-    write_pages(site, checkout, Published(site, Graph.get_file_path))
+    published = Published(site, Graph.get_file_path)
+    incidents = incidents_of(published.regressions(), checkout.commits)
+    write_pages(site, checkout, published, incidents)
+    write_feed(site, conf.project, incidents)
 
 
 def _use_local_scripts(site: Path, scripts: list[Path]) -> None:

@@ -6,15 +6,24 @@ import shlex
 from ast import literal_eval
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from gpukernels.history.snapshots import case_of
 
 
+def backend_of(series: str) -> str:
+    """From asv's name for a series, which ends in its parameter."""
+    return series.partition("(")[2].strip(")'")
+
+
 @dataclass(frozen=True)
 class Regression:
-    """A step for the worse that has not been made good. `good` is None if `bad` is its child."""
+    """A step for the worse that has not been made good. `good` is None if `bad` is its child.
+
+    `date` is that of `bad`. `driver` says how the driver differs between the two, if it does.
+    """
 
     machine: str
     benchmark: str
@@ -24,10 +33,12 @@ class Regression:
     bad: str
     before: float
     after: float
+    date: datetime
+    driver: str | None
 
     @property
     def backend(self) -> str:
-        return self.params.strip("()'")
+        return backend_of(self.params)
 
     @property
     def name(self) -> str:
@@ -84,7 +95,8 @@ class Published:
                 entry.removeprefix(name),
                 self._index["benchmarks"][name]["unit"],
             )
-            for good, bad, before, after in jumps:
+            for good, bad, before, after, driver in jumps:
                 commits = self._hashes.get(good), self._hashes[bad]
-                found[Regression(*series, *commits, before, after)] = bad
+                date = datetime.fromtimestamp(self._index["revision_to_date"][str(bad)] / 1e3, UTC)
+                found[Regression(*series, *commits, before, after, date, driver)] = bad
         return sorted(found, key=lambda regression: (-found[regression], -regression.loss))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from gpukernels.history.drivers import differing
 from gpukernels.history.snapshots import Snapshot
 from gpukernels.measure.record import Result
 from gpukernels.report.text import distinct
@@ -71,14 +72,8 @@ class Comparison:
         return found
 
     def driver_changes(self) -> dict[str, tuple[str, str]]:
-        return {
-            backend: (old.driver, new.driver)
-            for (case, backend), old in self.before.results.items()
-            if (new := self.after.results.get((case, backend)))
-            and old.driver
-            and new.driver
-            and old.driver != new.driver
-        }
+        sides = self.before.results, self.after.results
+        return differing(*({pair: row.driver for pair, row in side.items()} for side in sides))
 
 
 def _verdicts(entry: dict[str, Any]) -> dict[str, object]:

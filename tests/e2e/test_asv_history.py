@@ -59,9 +59,9 @@ def test_the_regression_list_names_the_drop_and_not_the_rise(history):
     site = history.lab.path / "html"
     commits = json.loads((site / "index.json").read_text())["revision_to_hash"]
     ((*_, jumps),) = json.loads((site / "regressions.json").read_text())["regressions"]
-    blamed = [commits[str(after)] for _, after, before, since in jumps if before > 2 * since]
+    blamed = [commits[str(after)] for _, after, before, since, _ in jumps if before > 2 * since]
     assert blamed == [history.slower]
-    assert all(before > since for *_, before, since in jumps)
+    assert all(before > since for *_, before, since, _ in jumps)
 
 
 def test_compare_takes_the_drop_as_worse(history):

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
@@ -25,13 +26,14 @@ PROBE = {
     **{"reason": None, "verdict": {"order": HOSTILE}, "grids": {"lanes": [[0, 1], [2, 3]]}},
     "tables": {"fp32": {"columns": ["input", "sign"], "rows": [["inf", "NaN"]]}},
 }
+NEW_DRIVER = f"2.0 {HOSTILE}"
 
 
 def figures(slow=False, driver="1.0"):
     roofline = {"roofline": {"flops": 1, "bytes": 12}}
     return [
-        result(value=42 if slow else 60, roof=66.0, watts=400.0, driver=driver),
-        result(value=30, backend="opencl", driver=driver),
+        result(value=42 if slow else 60, roof=66.0, watts=400.0, driver="1.0"),
+        result(value=27 if slow else 30, backend="opencl", driver=driver),
         result("memory.read", 3000 if slow else 2000, unit="GB/s", details=roofline),
         result("memory.read", 1000, "opencl", "GB/s"),
         result("memory.latency", 351, unit="ns", details={"curve": CURVE}),
@@ -43,12 +45,12 @@ def figures(slow=False, driver="1.0"):
 def site(tmp_path_factory):
     history = History(tmp_path_factory.mktemp("lab"), [f"{n} {HOSTILE}" for n in range(14)])
     history.register("lab-gpu-0", HOSTILE)
-    history.register("lab-gpu-0", HOSTILE, driver="2.0")
+    history.register("lab-gpu-0", HOSTILE, driver=NEW_DRIVER)
     history.register("other-gpu-0")
     history.register("idle-gpu-0")
     for number in [*range(6), *range(8, 14)]:
         late = number > 6
-        history.measure("lab-gpu-0", number, figures(late, "2.0" if late else "1.0"))
+        history.measure("lab-gpu-0", number, figures(late, NEW_DRIVER if late else "1.0"))
     history.measure("other-gpu-0", 12, figures())
     history.measure("other-gpu-0", 13, [], crashed=[result()])
     append_line(history.results / "lab-gpu-0" / "probes.jsonl", PROBE)
@@ -70,20 +72,29 @@ def test_the_overview(site):
     with browse(site.html) as (page, address):
         page.goto(f"{address}overview.html")
         card = page.locator(".machine", has_text="lab-gpu-0")
-        for text in (SHOWN, "42.00 TFLOPS", "63.6% of the roof", "1 regression", "1.0 → 2.0"):
+        for text in (SHOWN, "42.00 TFLOPS", "63.6% of the roof", "2 regressions", "1.0 → 2.0"):
             assert text in card.inner_text()
         assert card.locator(".shape-label-text").text_content() == "driver"
         assert "1 failure" in page.locator(".machine", has_text="other-gpu-0").inner_text()
 
-        incident = page.locator(".incident").inner_text()
+        incident, upgrade = page.locator(".incident").all_inner_texts()
         good, bad = site.commits[5], site.commits[8]
-        for text in (f"{good[:8]}..{bad[:8]}", "3 commits", f"8 {SHOWN}", "30.0%", "cuda driver"):
+        for text in (f"{good[:8]}..{bad[:8]}", "3 commits", f"8 {SHOWN}", "30.0%"):
             assert text in incident
-        assert "memory.read" not in incident
-        *words, pattern = shlex.split(page.locator(".command").inner_text())
+        assert "memory.read" not in incident and "driver" not in incident
+        assert upgrade.startswith(f"lab-gpu-0, with the opencl driver 1.0 → 2.0 {SHOWN}")
+        *words, pattern = shlex.split(page.locator(".command").first.inner_text())
         assert words == ["asv", "find", "-m", "lab-gpu-0", f"{good[:10]}..{bad[:10]}"]
         assert re.search(pattern, "compute.vector.fp32.track_figure('cuda')")
         assert fits_a_phone(page)
+
+
+def test_the_feed_has_an_entry_for_each_cause(site):
+    entries = ElementTree.parse(site.html / "regressions.xml").findall("{*}entry")
+    by_commits, by_driver = (entry.findtext("{*}title") for entry in entries)
+    assert site.commits[8][:8] in by_commits and "cuda lost 30.0%" in by_commits
+    assert SHOWN in by_driver and "opencl lost 10.0%" in by_driver
+    assert "asv find -m lab-gpu-0" in entries[0].findtext("{*}content")
 
 
 def check_device_page(page):
@@ -127,7 +138,7 @@ def test_the_portability_page(site):
         study.get_by_label("Cascade").locator(".point").first.wait_for()
         assert page.get_by_label("Navchart").locator(".point").count() == 2
         assert "missing" in study.locator("tr", has_text="gpukernels-cuda").first.inner_text()
-        assert "71.4%" in study.locator("tr", has_text="gpukernels-opencl").inner_text()
+        assert "64.3%" in study.locator("tr", has_text="gpukernels-opencl").inner_text()
         assert fits_a_phone(page)
 
 

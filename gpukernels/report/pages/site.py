@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from gpukernels.history.checkout import Checkout
-from gpukernels.history.drivers import DriverChange, driver_changes
-from gpukernels.history.published import Published, Regression
+from gpukernels.history.drivers import driver_changes
+from gpukernels.history.incidents import Incident
+from gpukernels.history.published import Published
 from gpukernels.history.snapshots import MachineHistory, Snapshot
 from gpukernels.report.pages.device import device_page
 from gpukernels.report.pages.portability import site_page
@@ -24,12 +25,14 @@ _MENU = (
 _RECENT_INCIDENTS = 20
 
 
-def write_pages(site: Path, checkout: Checkout, published: Published) -> None:
+def write_pages(
+    site: Path, checkout: Checkout, published: Published, incidents: Sequence[Incident]
+) -> None:
     def write(name: str, page: str) -> None:
         (site / name).write_text(page, encoding="utf-8")
 
     write_assets(site)
-    regressions = published.regressions()
+    regressions = [row for incident in incidents for row in incident.regressions]
     machines: dict[str, dict[str, Any]] = {}
     for name in checkout.machines():
         history = MachineHistory(checkout, name)
@@ -43,16 +46,8 @@ def write_pages(site: Path, checkout: Checkout, published: Published) -> None:
         machines[name] = _machine(history, snapshot, published)
         machines[name]["regressions"] = len({r.name for r in regressions if r.machine == name})
 
-    groups: dict[tuple[str, str | None, str], list[Regression]] = {}
-    for regression in regressions:
-        if regression.machine in machines:
-            key = regression.machine, regression.good, regression.bad
-            groups.setdefault(key, []).append(regression)
-    incidents = [
-        _incident(group, checkout, machines[group[0].machine]["drivers"])
-        for group in list(groups.values())[:_RECENT_INCIDENTS]
-    ]
-    values = {"machines": machines, "incidents": incidents, "older": len(groups) - len(incidents)}
+    recent = incidents[:_RECENT_INCIDENTS]
+    values = {"machines": machines, "incidents": recent, "older": len(incidents) - len(recent)}
     write("overview.html", render("overview.html", "Overview", _MENU, address=_address, **values))
     write("portability.html", site_page([m["snapshot"] for m in machines.values()], _MENU))
 
@@ -75,21 +70,4 @@ def _machine(history: MachineHistory, snapshot: Snapshot, published: Published) 
         "trends": trends,
         "drivers": drivers,
         "timeline": timeline(history.commits, trends, drivers) if trends else None,
-    }
-
-
-def _incident(
-    regressions: Sequence[Regression], checkout: Checkout, drivers: Sequence[DriverChange]
-) -> dict[str, Any]:
-    """The series of one machine that got worse over the same commits, worst first."""
-    worst = regressions[0]
-    places = {commit.hash: place for place, commit in enumerate(checkout.commits)}
-    last = places.get(worst.bad)
-    first = places.get(worst.good or "", (last or 0) - 1) + 1
-    suspects = [] if last is None else checkout.commits[first : last + 1]
-    backends = {regression.backend for regression in regressions}
-    return {
-        "regressions": regressions,
-        "suspects": suspects,
-        "drivers": [c for c in drivers if c.backend in backends and c.commit in suspects],
     }
