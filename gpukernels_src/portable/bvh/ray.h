@@ -1,12 +1,7 @@
 // A ray, and its tests against a box and a triangle.
 
+#include "portable/bvh/exact.h"
 #include "portable/bvh/layout.h"
-
-#ifdef DIALECT_VULKAN
-#define AS_WRITTEN precise
-#else
-#define AS_WRITTEN
-#endif
 
 #if defined(DIALECT_CUDA) && !defined(__HIP__)
 // As close as the division of OpenCL and Vulkan, which boxes allow for.
@@ -101,56 +96,6 @@ FUNCTION int2 passage(Line leading, Line trailing, uint4 child, int farthest) {
               min(min(leaves[0], leaves[1]), min(leaves[2], farthest)));
 }
 
-#if defined(DIALECT_VULKAN) && ON_CPU
-// Vulkan need not fuse an FMA, and Debian 12's lavapipe does not: the weights of a face without
-// area would be rounding noise. Halves of the factors multiply exactly (Dekker, 1971).
-FUNCTION REAL upper_half(REAL value) {
-#if REAL_BYTES == 4
-  return AS_FLOAT(AS_UINT(value) & 0xFFFFF000u);
-#else
-  return bit_cast<double>((bit_cast<u64>(value) + (1 << 26)) >> 27 << 27);
-#endif
-}
-
-// Slang drops `precise`, and the driver would then rearrange these sums.
-// clang-format off
-FUNCTION REAL times(REAL a, REAL b) {
-  return spirv_asm {
-    %r: $$REAL = OpFMul $a $b;
-    OpDecorate %r NoContraction;
-    result: $$REAL = OpCopyObject %r
-  };
-}
-
-FUNCTION REAL minus(REAL a, REAL b) {
-  return spirv_asm {
-    %r: $$REAL = OpFSub $a $b;
-    OpDecorate %r NoContraction;
-    result: $$REAL = OpCopyObject %r
-  };
-}
-// clang-format on
-
-// By how much the rounded product exceeds the true one.
-FUNCTION REAL excess(REAL a, REAL b) {
-  const REAL a1 = upper_half(a), a2 = minus(a, a1), b1 = upper_half(b), b2 = minus(b, b1);
-  const REAL rest = minus(minus(minus(times(a, b), times(a1, b1)), times(a1, b2)), times(a2, b1));
-  return minus(rest, times(a2, b2));
-}
-
-FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
-  return minus(minus(times(ax, by), times(ay, bx)), minus(excess(ax, by), excess(ay, bx)));
-}
-#else
-// ax * by - ay * bx. With a fused FMA its sign is exact (Kahan); with one that is not, swapping a
-// and b still negates it exactly. Either way two faces agree about the edge that they share.
-FUNCTION REAL edge_side(REAL ax, REAL ay, REAL bx, REAL by) {
-  AS_WRITTEN REAL product = ay * bx;
-  AS_WRITTEN REAL side = FMA(ax, by, -product) + FMA(-ay, bx, product);
-  return side;
-}
-#endif
-
 // The depth of a hit, or -1. Corners are sheared so that the ray is the z axis (Woop, Benthin and
 // Wald, 2013); a corner then has the same coordinates in every face, and no ray slips between.
 FUNCTION REAL triangle_depth(Ray ray, CONST_POINTER(ROW) rows, uint triangle) {
@@ -161,12 +106,9 @@ FUNCTION REAL triangle_depth(Ray ray, CONST_POINTER(ROW) rows, uint triangle) {
   REAL across[3], up[3], along[3];
   UNROLL
   for (uint i = 0; i < 3; i++) {
-    AS_WRITTEN REAL ahead = zs[i] - ray.origin[2];
-    AS_WRITTEN REAL sheared_x = FMA(-ray.shear[0], ahead, xs[i] - ray.origin[0]);
-    AS_WRITTEN REAL sheared_y = FMA(-ray.shear[1], ahead, ys[i] - ray.origin[1]);
-    across[i] = sheared_x;
-    up[i] = sheared_y;
-    along[i] = ahead;
+    along[i] = minus(zs[i], ray.origin[2]);
+    across[i] = fused(-ray.shear[0], along[i], minus(xs[i], ray.origin[0]));
+    up[i] = fused(-ray.shear[1], along[i], minus(ys[i], ray.origin[1]));
   }
   const REAL u = edge_side(across[1], up[1], across[2], up[2]);
   const REAL v = edge_side(across[2], up[2], across[0], up[0]);
