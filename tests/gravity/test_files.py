@@ -135,6 +135,9 @@ def test_a_file_cut_short_is_refused(tmp_path, name, kept):
         ),
         ("box.tab", "3 1\n-90 0 5\n0 355 6\n90 0 5\n0 1 2", "latitudes"),
         ("box.obj", "v 0,5 0 0\nf 1 1 1", "0,5"),
+        ("box.obj", "v 0 0 0\nv\nv 1 0 0\nv 0 1 0\nf 1 2 3", "no coordinates"),
+        ("box.obj", "v 0 0 0\nf 1 1 1\nf 1 1", "face 1, .* under three"),
+        ("box.obj", "v 0 0 0\nf 1 one 1", "one"),
     ],
 )
 def test_what_cannot_be_read_says_why(tmp_path, name, text, message):

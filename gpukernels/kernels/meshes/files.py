@@ -56,14 +56,15 @@ def _lines(path: Path) -> list[str]:
 
 
 def _surface_of(mesh: Any) -> Mesh:
-    blocks = [
-        np.asarray(block.data, np.int64)
-        for block in mesh.cells
-        if block.type in ("triangle", "quad", "polygon")
-    ]
+    blocks = [block for block in mesh.cells if block.type in ("triangle", "quad", "polygon")]
+    return mesh.points, _faces_of([np.asarray(block.data, np.int64) for block in blocks])
+
+
+def _faces_of(blocks: list[Array]) -> Array:
+    """From runs of polygons that have one number of corners."""
     if any(block.shape[1] > 3 for block in blocks):
         blocks = [_fan_of_quads(block) for block in blocks]
-    return mesh.points, np.concatenate(blocks) if blocks else np.empty((0, 3))
+    return np.concatenate(blocks) if blocks else np.empty((0, 3))
 
 
 def _fan_of_quads(polygons: Array) -> Array:
@@ -81,17 +82,8 @@ def _through_meshio(module: Any, suffix: str, content: bytes) -> Mesh:
 
 
 def _obj(path: Path) -> Mesh:
-    # meshio needs as many normals as vertices, and knows neither colours nor relative indices.
-    kept, count = [], 0
-    for line in re.sub(r"\\\n", " ", "\n".join(_lines(path))).split("\n"):
-        kind, *fields = line.split() or [""]
-        if kind.lower() == "v":
-            count += 1
-            kept.append(" ".join(["v", *fields[:3]]))
-        elif kind.lower() == "f":
-            corners = (int(field.partition("/")[0]) for field in fields)
-            kept.append(" ".join(["f", *(str(k + count + 1 if k < 0 else k) for k in corners)]))
-    return _surface_of(meshio.obj.read(io.StringIO("\n".join(kept))))
+    vertices, blocks = tables.flagged_rows(_text(path))
+    return vertices, _faces_of(blocks)
 
 
 def _stl(path: Path) -> Mesh:

@@ -1,10 +1,42 @@
-"""Meshes stored as counted tables of numbers, which the mesh libraries do not read."""
+"""Meshes stored as tables of numbers, which the mesh libraries read wrongly or not at all."""
 
+import re
 from itertools import takewhile
 
 import numpy as np
 
 from gpukernels.backends.base import Array
+
+_FLAGGED = r"\n[ \t]*{}(?![^\s#])([^#\n]*)"
+
+
+def flagged_rows(text: str) -> tuple[Array, list[Array]]:
+    """The `v` rows of OBJ, and its `f` rows in runs of one width.
+
+    meshio knows neither colours nor relative indices, and trimesh splits and reorders vertices.
+    """
+    text = "\n" + re.sub(r"\\[ \t]*\n", " ", text.lower().replace("\x1a", ""))
+    vertex_lines, face_lines = (re.findall(_FLAGGED.format(flag), text) for flag in "vf")
+    if not (vertex_lines and face_lines):
+        return np.empty((0, 3)), []
+    # np.loadtxt would pass over it, and so renumber the others.
+    if not all(map(str.strip, vertex_lines)):
+        raise ValueError("a vertex has no coordinates")
+    # What follows a slash numbers a texture coordinate or a normal.
+    faces = re.sub(r"/\S*", "", "\n".join(face_lines))
+    widths = np.array([len(line.split()) for line in faces.split("\n")])
+    if widths.min() < 3:
+        raise ValueError(f"face {widths.argmin()}, counted from 0, has under three corners")
+    corners = np.loadtxt([faces.replace("\n", " ")], np.int64)
+    if corners.min() < 0:
+        is_vertex = np.array(
+            [flag == "v" for flag, _ in re.findall(_FLAGGED.format("([vf])"), text)]
+        )
+        corners += (corners < 0) * (np.cumsum(is_vertex)[~is_vertex] + 1).repeat(widths)
+    starts = np.flatnonzero(np.diff(widths, prepend=0))
+    runs = np.split(corners - 1, np.cumsum(widths)[starts[1:] - 1])
+    blocks = [run.reshape(-1, width) for run, width in zip(runs, widths[starts], strict=True)]
+    return _rows("vertices", vertex_lines, len(vertex_lines), range(3)), blocks
 
 
 def tetgen_pair(node_lines: list[str], face_lines: list[str]) -> tuple[Array, Array]:
