@@ -182,9 +182,12 @@ class Backend(ABC):
         """`count` elements from the byte `offset` on; by default all that remain."""
         if count is None:
             count = (buffer.nbytes - offset) // np.dtype(dtype).itemsize
-        array = np.empty(count, dtype)
+        return self.download_into(np.empty(count, dtype), buffer, offset)
+
+    def download_into(self, array: Array, buffer: Buffer, offset: int = 0) -> Array:
+        """`array` is flat and contiguous."""
         check_range(buffer.nbytes, offset, array.nbytes)
-        if count:
+        if array.size:
             self._read(buffer, array.view(np.uint8), offset)
         return array
 

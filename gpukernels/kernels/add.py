@@ -1,21 +1,18 @@
 """Element-wise addition."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpukernels.backends.base import Array, Backend, Buffer, Step
-from gpukernels.backends.cpu import host
-from gpukernels.kernels import staging
+from gpukernels.kernels import staging, threads
 from gpukernels.kernels.operands import accept, home_of
 from gpukernels.kernels.placement import BackendChoice, place
 from gpukernels.kernels.reals import Real, real_of
 
 _WIDE_GROUP = 1024
-# Less than this is not worth starting a thread for.
-_THREAD_BYTES = 8 << 20
+# Threads share the slowest axis that is this long.
+_LONG_AXIS = 32
 
 
 def add(a: Any, b: Any, *, backend: BackendChoice = None, device: str | None = None) -> Any:
@@ -54,26 +51,21 @@ def _memory_order(a_strides: tuple[int, ...], b_strides: tuple[int, ...]) -> lis
 
 def _add_host_arrays(backend: Backend | None, real: Real, a: Array, b: Array) -> Array:
     on_host = backend is None or backend.dialect == "cpu"
-    if on_host and a.nbytes < 2 * _THREAD_BYTES:
+    if on_host and a.nbytes < 2 * threads.THREAD_BYTES:
         return np.asarray(a + b)
     order = _memory_order(a.strides, b.strides) or list(range(a.ndim))
     a, b = a.transpose(order), b.transpose(order)
-    if backend is None or on_host:
-        total = _add_on_threads(a, b)
-    else:
-        with staging.turn:
-            total = staging.elementwise(backend, a, b, partial(add_step, backend, real))
-    return total.reshape(a.shape).transpose(np.argsort(order))
-
-
-def _add_on_threads(a: Array, b: Array) -> Array:
     total = np.empty(a.shape, a.dtype)
-    count = min(len(host.allowed_cpus()), a.nbytes // _THREAD_BYTES)
-    axis = next((i for i, length in enumerate(a.shape) if length >= count), 0)
-    # A pool that outlived the call would hang in a forked process.
-    with ThreadPoolExecutor(count) as threads:
-        list(threads.map(np.add, *(np.array_split(x, count, axis) for x in (a, b, total))))
-    return total
+    if backend is None or on_host:
+        axis = next((i for i, length in enumerate(a.shape) if length >= _LONG_AXIS), 0)
+        threads.in_shares(np.add, a, b, total, axis=axis)
+    else:
+        *summands, flat = (array.reshape(-1) for array in (a, b, total))
+        with staging.turn:
+            staging.rowwise(
+                backend, summands, [flat], lambda *piece: [add_step(backend, real, *piece)]
+            )
+    return total.transpose(np.argsort(order))
 
 
 def add_step(

@@ -23,8 +23,9 @@ _DEPTH = 3
 # A backend has one queue and one set of pinned pieces, so callers' threads take turns.
 turn = threading.RLock()
 
-# A flat array of bytes, and the buffer that holds all of it or else one piece at a time.
+# An array, and the buffer that holds all of its rows or else one piece of them at a time.
 Route = tuple[Array, Buffer]
+Work = Callable[..., Sequence[Step]]
 
 
 class _Leg(NamedTuple):
@@ -34,6 +35,10 @@ class _Leg(NamedTuple):
     slot: tuple[int, int]
     copy: Copy
 
+    @property
+    def pinned(self) -> Array:
+        return self.copy.host_bytes.view(self.part.dtype).reshape(self.part.shape)
+
 
 class Staging:
     def __init__(self, backend: Backend) -> None:
@@ -42,43 +47,41 @@ class Staging:
         self._threads = ThreadPoolExecutor(min(len(host.allowed_cpus()), _MAX_THREADS))
 
     def pump(
-        self,
-        inbound: Sequence[Route],
-        outbound: Sequence[Route],
-        work: Callable[[int], Step] | None = None,
+        self, inbound: Sequence[Route], outbound: Sequence[Route], work: Work | None = None
     ) -> None:
-        """The arrays are of one length. `work(its bytes)` runs between a piece's two crossings."""
+        """The arrays are of one length. `work(its rows)` runs between a piece's two crossings."""
         routes = [*inbound, *outbound]
         ups, downs = range(len(inbound)), range(len(inbound), len(routes))
-        pieces = range(-(-routes[0][0].nbytes // PIECE_BYTES))
+        rows = _piece_rows([array for array, _ in routes])
+        pieces = range(-(-len(routes[0][0]) // rows))
         copying: dict[tuple[int, int], list[Future[None]]] = {}
 
         def legs(lanes: range, piece: int) -> list[_Leg]:
-            return [self._leg(routes[lane], lane, piece) for lane in lanes if piece in pieces]
+            return [self._leg(routes[lane], lane, piece, rows) for lane in lanes if piece in pieces]
 
         try:
             for stage in range(len(pieces) + _DEPTH):
                 for leg in legs(ups, stage):
-                    copying[leg.slot] = self._copy(leg.copy.host_bytes, leg.part)
+                    copying[leg.slot] = self._copy(leg.pinned, leg.part)
                 sent, fetched = legs(ups, stage - _DEPTH + 1), legs(downs, stage - _DEPTH)
                 _finish(copying.pop(leg.slot, []) for leg in sent + fetched)
                 copies = ([leg.copy for leg in side] for side in (sent, fetched))
                 steps = [self._crossing(up, down) for up, down in zip_longest(*copies)]
                 if sent and work:
-                    steps.append(work(sent[0].part.nbytes))
+                    steps += work(len(sent[0].part))
                 if steps:
                     self._backend.time(steps)
                 for leg in fetched:
-                    copying[leg.slot] = self._copy(leg.part, leg.copy.host_bytes)
+                    copying[leg.slot] = self._copy(leg.part, leg.pinned)
         finally:
             _finish(copying.values())
 
-    def _leg(self, route: Route, lane: int, piece: int) -> _Leg:
-        (array, buffer), start, slot = route, piece * PIECE_BYTES, (lane, piece % _DEPTH)
+    def _leg(self, route: Route, lane: int, piece: int, rows: int) -> _Leg:
+        (array, buffer), start, slot = route, piece * rows, (lane, piece % _DEPTH)
         if slot not in self._pinned:
             self._pinned[slot] = self._transfers.pinned(PIECE_BYTES)
-        part = array[start : start + PIECE_BYTES]
-        device_at = start if buffer.nbytes >= array.nbytes else 0
+        part = array[start : start + rows]
+        device_at = array[:start].nbytes if buffer.nbytes >= array.nbytes else 0
         return _Leg(part, slot, Copy(self._pinned[slot], buffer, part.nbytes, 0, device_at))
 
     def _crossing(self, up: Copy | None, down: Copy) -> Step:
@@ -87,11 +90,16 @@ class Staging:
         return self._transfers.exchange(up, down) if down else self._transfers.upload(up)
 
     def _copy(self, target: Array, source: Array) -> list[Future[None]]:
-        shares = [slice(at, at + SHARE_BYTES) for at in range(0, source.nbytes, SHARE_BYTES)]
+        rows = SHARE_BYTES // source[:1].nbytes
+        shares = [slice(at, at + rows) for at in range(0, len(source), rows)]
         return [self._threads.submit(np.copyto, target[share], source[share]) for share in shares]
 
 
 _staging_of = cache(Staging)
+
+
+def _piece_rows(arrays: Sequence[Array]) -> int:
+    return PIECE_BYTES // max(array[:1].nbytes for array in arrays)
 
 
 def _finish(copies: Iterable[list[Future[None]]]) -> None:
@@ -125,18 +133,29 @@ def download(backend: Backend, buffer: Buffer, dtype: np.dtype[np.generic]) -> A
     return out.view(dtype)
 
 
-def elementwise(backend: Backend, a: Array, b: Array, step: Callable[..., Step]) -> Array:
-    """What `step(count, a's buffer, b's, the result's)` makes of two arrays, flat, in C order."""
-    if not _worth_staging(backend, a.nbytes):
-        result = backend.allocate(a.nbytes)
-        steps = [step(a.size, backend.to_device(a), backend.to_device(b), result)]
+def rowwise(
+    backend: Backend, inputs: Sequence[Array], outputs: Sequence[Array], work: Work
+) -> None:
+    """Fills the outputs a piece at a time. All the arrays have one number of rows.
+
+    `work(rows, *buffers)` gives the steps for a piece, with a buffer for each input and output.
+    """
+    arrays = [*inputs, *outputs]
+    if not len(arrays[0]):
+        return
+    rows = min(_piece_rows(arrays), len(arrays[0]))
+    # A piece's results leave before the next one's are made, so one set of buffers is enough.
+    buffers = [backend.allocate(array[:rows].nbytes) for array in arrays]
+    routes = list(zip(arrays, buffers, strict=True))
+    inbound, outbound = routes[: len(inputs)], routes[len(inputs) :]
+    if _worth_staging(backend, inputs[0].nbytes):
+        _staging_of(backend).pump(inbound, outbound, lambda count: work(count, *buffers))
+        return
+    for first in range(0, len(arrays[0]), rows):
+        piece = slice(first, first + rows)
+        for array, buffer in inbound:
+            backend.upload(buffer, array[piece])
+        steps = work(len(arrays[0][piece]), *buffers)
         backend.run(steps)
-        return backend.download(result, a.dtype)
-    out = np.empty(a.size, a.dtype)
-    # A piece's result leaves before the next one's is made, so one set of buffers is enough.
-    buffers = [backend.allocate(min(a.nbytes, PIECE_BYTES)) for _ in range(3)]
-    routes = list(zip(map(_bytes_of, (a, b, out)), buffers, strict=True))
-    _staging_of(backend).pump(
-        routes[:2], routes[2:], lambda nbytes: step(nbytes // a.itemsize, *buffers)
-    )
-    return out
+        for array, buffer in outbound:
+            backend.download_into(array[piece], buffer)

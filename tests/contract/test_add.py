@@ -59,7 +59,7 @@ def test_staged_pieces_join_up(gpu_api, count):
 
 @pytest.mark.parametrize("shape", [(5003,), (1, 5003), (3, 41, 43)])
 def test_threads_share_a_large_sum_on_the_host(monkeypatch, shape):
-    monkeypatch.setattr("gpukernels.kernels.add._THREAD_BYTES", 1024)
+    monkeypatch.setattr("gpukernels.kernels.threads.THREAD_BYTES", 1024)
     a, b = np.random.default_rng(0).random((2, *shape))
     assert np.array_equal(gk.add(a, b), a + b)
     assert np.array_equal(gk.add(a.T, b.T), a.T + b.T)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gpukernels.backends import BACKENDS
 from gpukernels.kernels.bvh import BVH, device
 from gpukernels.kernels.bvh.tracing import Shape
+from tests.arrays import staged_in_small_pieces
 from tests.support import open_or_skip
 
 both_precisions = pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -172,7 +173,7 @@ def test_a_fine_mesh_on_a_vast_floor(caster):
 
 
 def test_limits_choose_among_hits(caster, monkeypatch):
-    monkeypatch.setattr(device, "_RAYS_PER_LAUNCH", 3)
+    monkeypatch.setattr("gpukernels.kernels.staging.PIECE_BYTES", 3 * UP.nbytes)
     tree = BVH(*soup([TRIANGLE[0] + height * UP for height in (1, 2, 3)]), backend=caster)
     origins = np.tile(np.float32([0.2, 0.2, 0]), (4, 1))
     limits = {"min_distance": [0, 1.5, 3, 2.1], "max_distance": [1, 9, np.inf, 2.9]}
@@ -180,6 +181,29 @@ def test_limits_choose_among_hits(caster, monkeypatch):
     assert tree.occluded(origins, UP, **limits).tolist() == [True, True, True, False]
     assert not tree.occluded(origins, UP, max_distance=0.5).any()
     assert tree.intersect(origins + UP, UP).distance.tolist() == [0] * 4
+
+
+@both_precisions
+@pytest.mark.parametrize("reach", [9, np.linspace(0, 2, 1000)], ids=["shared", "per ray"])
+def test_staged_pieces_join_up(gpu_api, dtype, reach):
+    tree = BVH(*ball(dtype), backend=gpu_api)
+    # One origin for all, and directions that are not contiguous.
+    rays = 0.1 * UP, np.random.default_rng(0).normal(size=(3, 1000)).astype(dtype).T
+    whole = tree.intersect(*rays, max_distance=reach)
+    with staged_in_small_pieces(4096):
+        pieces = tree.intersect(*rays, max_distance=reach)
+    assert (whole.face >= 0).mean() > 0.4
+    assert np.array_equal(pieces.face, whole.face)
+    assert np.array_equal(pieces.distance, whole.distance)
+
+
+@pytest.mark.parametrize("fault", [np.nan, -np.inf, 1e19, 0])
+def test_threads_that_check_rays_name_the_row(monkeypatch, fault):
+    monkeypatch.setattr("gpukernels.kernels.threads.THREAD_BYTES", 1024)
+    directions = np.ones((1000, 3))
+    directions[987] = fault
+    with pytest.raises(ValueError, match=r"directions must.*: 987$"):
+        BVH(*TRIANGLE, backend="cpu").intersect(UP, directions)
 
 
 def test_float64_is_kept_unless_float32_is_asked_for(caster):
@@ -207,7 +231,8 @@ def test_later_changes_to_the_callers_arrays_do_not_reach_the_tree(caster):
         (TRIANGLE[0], [[0, 1, 3]], "index the 3 vertices"),
         (TRIANGLE[0], [[0, 1, -1]], "index the 3 vertices"),
         (TRIANGLE[0] * 1e20, TRIANGLE[1], "within 1e\\+18"),
-        (TRIANGLE[0], np.broadcast_to([0, 1, 2], (2**28 + 1, 3)), "at most 268,435,456 faces"),
+        (TRIANGLE[0], np.broadcast_to([0, 1, 2], (2**28 + 1, 3)), "at most 268,435,456 triangles"),
+        (np.broadcast_to(UP, (2**30, 3)), TRIANGLE[1], "805,306,368 vertices"),
     ],
 )
 def test_a_bad_mesh_is_refused(vertices, faces, message):

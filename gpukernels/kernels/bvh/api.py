@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from gpukernels.backends.base import Array
 from gpukernels.kernels.bvh.device import DeviceCaster
 from gpukernels.kernels.bvh.reference import ReferenceCaster
-from gpukernels.kernels.meshes.arrays import coordinates, some_of, triangle_mesh
+from gpukernels.kernels.meshes.arrays import check_finite, real_rows, some_of, triangle_mesh
 from gpukernels.kernels.placement import BackendChoice, place
 from gpukernels.kernels.reals import Real, real_of
+from gpukernels.kernels.threads import in_shares
 
-# The traversal's stack holds a level for each bit of a face's index, and its indices are 32 bits.
-MAX_FACES = 1 << 28
 # Within these, no intermediate result leaves the range of float32.
 _LARGEST, _SHORTEST = 1e18, 1e-18
 
@@ -50,8 +49,6 @@ class BVH:
         backend: BackendChoice = None,
         device: str | None = None,
     ) -> None:
-        if isinstance(faces, np.ndarray) and faces.size > 3 * MAX_FACES:
-            raise ValueError(f"a BVH holds at most {MAX_FACES:,} faces, not {faces.size // 3:,}")
         points, corners = triangle_mesh(vertices, faces)
         _check_size("vertices", points)
         # Copies, because a tree of the other precision may be built from them later.
@@ -110,7 +107,7 @@ class BVH:
         any_hit: bool,
     ) -> Hits:
         starts, ways = _vectors("origins", origins), _vectors("directions", directions)
-        _check_lengths(ways.reshape(-1, 3))
+        _check_rays(starts.reshape(-1, 3), ways.reshape(-1, 3))
         try:
             starts, ways = np.broadcast_arrays(starts, ways)
         except ValueError:
@@ -126,28 +123,39 @@ class BVH:
 
 
 def _vectors(name: str, values: ArrayLike) -> Array:
-    """As `coordinates`, but with any shape before the last axis."""
+    """As `real_rows`, but with any shape before the last axis."""
     array = np.asarray(values)
     if array.shape[-1:] != (3,) and array.shape != (0,):
         raise ValueError(f"{name} must have the shape (..., 3), not {array.shape}")
-    rows = coordinates(name, array.reshape(-1, 3))
-    _check_size(name, rows)
+    rows = real_rows(name, array.reshape(-1, 3))
     return rows.reshape(array.shape) if array.shape != (0,) else rows
 
 
-def _check_size(name: str, rows: Array) -> None:
-    if max(rows.max(initial=0), -rows.min(initial=0)) > _LARGEST:
-        large = some_of(np.flatnonzero(np.abs(rows).max(axis=1) > _LARGEST))
+def _check_rays(origins: Array, directions: Array) -> None:
+    _check_size("origins", origins)
+    _check_size("directions", directions)
+    if any(short.any() for short in in_shares(_too_short, directions)):
         raise ValueError(
-            f"{name} must lie within {_LARGEST:g} of 0, and these rows do not: {large}"
+            f"directions must not be zero, or shorter than {_SHORTEST:g}, "
+            f"and these rows are: {some_of(np.flatnonzero(_too_short(directions)))}"
         )
 
 
-def _check_lengths(directions: Array) -> None:
-    if (short := np.einsum("ij,ij->i", directions, directions) < _SHORTEST**2).any():
+def _too_short(directions: Array) -> Array:
+    return np.einsum("ij,ij->i", directions, directions) < _SHORTEST**2
+
+
+def _in_range(rows: Array) -> bool:
+    """False for NaN too."""
+    return bool(rows.min(initial=0) >= -_LARGEST and rows.max(initial=0) <= _LARGEST)
+
+
+def _check_size(name: str, rows: Array) -> None:
+    if not all(in_shares(_in_range, rows)):
+        check_finite(name, rows)
+        large = some_of(np.flatnonzero(np.abs(rows).max(axis=1) > _LARGEST))
         raise ValueError(
-            f"directions must not be zero, or shorter than {_SHORTEST:g}, "
-            f"and these rows are: {some_of(np.flatnonzero(short))}"
+            f"{name} must lie within {_LARGEST:g} of 0, and these rows do not: {large}"
         )
 
 

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 
 from gpukernels.backends.base import Array
 
+# Indices into a mesh's edges are 32 bits, and a BVH's stack holds a level for each bit of a face's.
+MAX_TRIANGLES = 1 << 28
+MAX_VERTICES = 3 * MAX_TRIANGLES
 _NAMED_AT_MOST = 8
 
 
@@ -16,14 +19,22 @@ def some_of(indices: Array) -> str:
 
 
 def coordinates(name: str, values: ArrayLike) -> Array:
-    """Finite rows of x, y and z. float32 stays float32, and the rest becomes float64."""
+    """As `real_rows`, and finite."""
+    array = real_rows(name, values)
+    check_finite(name, array)
+    return array
+
+
+def real_rows(name: str, values: ArrayLike) -> Array:
+    """Rows of x, y and z. float32 stays float32, and the rest becomes float64."""
     array = _table(name, values, (3,))
-    if array.dtype != np.float32:
-        array = array.astype(np.float64, copy=False)
+    return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+
+
+def check_finite(name: str, array: Array) -> None:
     if not np.isfinite(array).all():
         rows = np.flatnonzero(~np.isfinite(array).all(axis=1))
         raise ValueError(f"{name} must be finite, and these rows are not: {some_of(rows)}")
-    return array
 
 
 def triangle_mesh(vertices: ArrayLike, faces: ArrayLike) -> tuple[Array, Array]:
@@ -37,7 +48,14 @@ def polygon_mesh(vertices: ArrayLike, faces: ArrayLike) -> tuple[Array, Array]:
 
 
 def _mesh(vertices: ArrayLike, faces: ArrayLike, widths: tuple[int, ...]) -> tuple[Array, Array]:
-    points, corners = coordinates("vertices", vertices), _table("faces", faces, widths)
+    points, corners = _table("vertices", vertices, (3,)), _table("faces", faces, widths)
+    triangles = len(corners) * (corners.shape[1] - 2)
+    if triangles > MAX_TRIANGLES or len(points) > MAX_VERTICES:
+        raise ValueError(
+            f"a mesh has at most {MAX_TRIANGLES:,} triangles and {MAX_VERTICES:,} vertices, "
+            f"not {triangles:,} and {len(points):,}"
+        )
+    points = coordinates("vertices", points)
     # np.loadtxt gives whole numbers as floats.
     if corners.dtype.kind == "f" and (broken := (corners != np.floor(corners)).any(axis=1)).any():
         rows = some_of(np.flatnonzero(broken))
