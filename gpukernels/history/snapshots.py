@@ -11,6 +11,7 @@ from typing import Any
 
 from gpukernels.backends import BACKENDS
 from gpukernels.errors import UsageError
+from gpukernels.files import MAX_RESULTS_BYTES, refuse_larger
 from gpukernels.history import journal
 from gpukernels.history.checkout import Checkout, Commit
 from gpukernels.history.machines import registrations
@@ -60,10 +61,13 @@ class Snapshot:
 
 def read_run(path: Path) -> RunRecord:
     try:
+        refuse_larger(path, MAX_RESULTS_BYTES)
         record = RunRecord.from_json(path.read_text(encoding="utf-8-sig"))
         _check_contents(record)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except UsageError:
+        raise
     except (ValueError, TypeError, KeyError) as error:
         raise UsageError(f"{path} is not a run saved by `run --json`: {error}") from error
     return record

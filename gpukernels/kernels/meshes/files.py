@@ -14,6 +14,7 @@ from trimesh.exchange.off import load_off
 from trimesh.exchange.stl import load_stl
 
 from gpukernels.backends.base import Array
+from gpukernels.files import MAX_MESH_BYTES, refuse_larger
 from gpukernels.kernels.meshes import tables
 from gpukernels.kernels.meshes.arrays import polygon_mesh
 
@@ -27,6 +28,7 @@ def read_mesh(path: str | PathLike[str]) -> Mesh:
     if suffix not in _READERS:
         raise ValueError(f"cannot read {path}: the suffix must be one of {', '.join(_READERS)}")
     name, reader = _READERS[suffix]
+    refuse_larger(path, MAX_MESH_BYTES)
     try:
         if not path.stat().st_size:
             raise ValueError("it is empty")
@@ -136,7 +138,10 @@ def _tetgen(path: Path) -> Mesh:
         found = (other for other in siblings if other.suffix.lower() == suffix)
         return next(found, path.with_suffix(suffix))
 
-    return tables.tetgen_pair(_lines(with_suffix(".node")), _lines(with_suffix(".face")))
+    pair = with_suffix(".node"), with_suffix(".face")
+    for file in pair:
+        refuse_larger(file, MAX_MESH_BYTES)
+    return tables.tetgen_pair(*map(_lines, pair))
 
 
 def _pds(path: Path) -> Mesh:

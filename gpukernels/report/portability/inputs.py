@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gpukernels.errors import UsageError
+from gpukernels.files import MAX_RESULTS_BYTES, refuse_larger
 from gpukernels.history.checkout import Checkout
 from gpukernels.history.snapshots import MachineHistory, of_runs, read_run
 from gpukernels.report.portability import google_benchmark, own_results, study_csv
@@ -38,6 +39,7 @@ def _read_results_folder(path: Path) -> list[Row]:
 
 def _read_file(path: Path) -> list[Row]:
     try:
+        refuse_larger(path, MAX_RESULTS_BYTES)
         text = path.read_text(encoding="utf-8-sig")
         document = json.loads(text) if text.lstrip().startswith("{") else None
     except OSError as error:
