@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Literal
 
+Lacking = Literal["hardware", "driver", "package"]
+
 
 class UsageError(ValueError):
     """The request itself is wrong; the command line exits with status 2."""
@@ -17,7 +19,7 @@ class UsageError(ValueError):
 class Unsupported(RuntimeError):
     """This host cannot do the job. `lacking` says whether a purchase or an install would help."""
 
-    def __init__(self, lacking: Literal["hardware", "driver", "package"], detail: str) -> None:
+    def __init__(self, lacking: Lacking, detail: str) -> None:
         super().__init__(lacking, detail)
 
     def __str__(self) -> str:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import cast
 
 from gpukernels.backends import BACKENDS, check_backend_name, open_backend
 from gpukernels.backends.base import Backend
-from gpukernels.errors import Unsupported
+from gpukernels.errors import Lacking, Unsupported
 from gpukernels.measure.inventory import choose_device, survey_devices
 
 BackendChoice = str | Backend | None
@@ -46,11 +47,15 @@ def _place_by_name(
     for candidate in candidates:
         for name in wanted:
             if name in candidate.unavailable:
-                problems.append(f"{name}: {candidate.unavailable[name].reason}")
+                problems.append(f"{candidate.unavailable[name].reason} ({name})")
             elif missing := set(features) - set(candidate.backends[name].features):
-                problems.append(f"{name} on {candidate.id} lacks {', '.join(sorted(missing))}")
+                problems.append(
+                    f"driver: {name} on {candidate.id} lacks {', '.join(sorted(missing))}"
+                )
             else:
                 return shared_backend(name, candidate.backends[name].index)
     if backend is None and device is None:
         return None
-    raise Unsupported("driver", "; ".join(dict.fromkeys(problems)))
+    # A reason starts with what is lacking, and the first one's stands for them all.
+    lacking, _, reasons = "; ".join(dict.fromkeys(problems)).partition(": ")
+    raise Unsupported(cast(Lacking, lacking), reasons)
