@@ -6,7 +6,7 @@ from importlib import import_module
 # In order: `exclusive` must wrap the replacement that `find` installs.
 _PARTS = (
     *("direction", "drivers", "feed", "find", "exclusive"),
-    *("machine", "publish", "skipping", "storage"),
+    *("machine", "publish", "shortcuts", "skipping", "storage"),
 )
 
 

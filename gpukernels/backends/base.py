@@ -38,6 +38,11 @@ class DeviceInfo:
     cache_bytes: int | None = None
     subgroup_size: int | None = None
 
+    def require(self, *features: str) -> None:
+        if missing := [feature for feature in features if feature not in self.features]:
+            where = f"{self.backend} on {self.name}"
+            raise Unsupported("driver", f"{where} does not offer {', '.join(missing)}")
+
 
 @dataclass(frozen=True)
 class Timing:
@@ -154,10 +159,7 @@ class Backend(ABC):
         yield
 
     def require(self, *features: str) -> None:
-        missing = [feature for feature in features if feature not in self.info.features]
-        if missing:
-            where = f"{self.info.backend} on {self.info.name}"
-            raise Unsupported("driver", f"{where} does not offer {', '.join(missing)}")
+        self.info.require(*features)
 
     def allocate(self, nbytes: int) -> Buffer:
         """Uninitialised memory."""

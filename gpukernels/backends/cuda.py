@@ -24,6 +24,7 @@ from gpukernels.backends.base import (
     Step,
     Timing,
     enqueue_all,
+    offered,
     pci_address,
 )
 from gpukernels.backends.sources import Defines
@@ -81,7 +82,7 @@ class CudaBackend(Backend):
             max_buffer_bytes=facts["totalGlobalMem"],
             max_group_size=facts["maxThreadsPerBlock"],
             shared_bytes=facts["sharedMemPerBlock"],
-            features=("fp64", "fp16", "int64"),
+            features=("fp64", "fp16", "int64", *offered({"peers": runtime.getDeviceCount() > 1})),
             uuid=uuid.hex() if len(uuid) == 16 else None,
             pci=pci_address(facts["pciDomainID"], facts["pciBusID"], facts["pciDeviceID"]),
             arch=cls._arch(facts),

@@ -93,3 +93,9 @@ def announcement(results: Path, machine: Machine, expected: list[str]) -> str:
             "folder": str((results / machine.name).resolve()),
         }
     )
+
+
+def expected_backends() -> set[str]:
+    """Of the machine that was announced."""
+    machine = json.loads(os.environ[MACHINE_VARIABLE])
+    return {*machine["backends"], *machine["lost"]}

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Any
 
 from gpukernels.backends import BACKENDS
-from gpukernels.backends.base import Backend, Step, Timing
+from gpukernels.backends.base import Backend, DeviceInfo, Step, Timing
 from gpukernels.measure.roofs import Roof
 from gpukernels.measure.settings import Settings
 from gpukernels.measure.units import Unit
@@ -67,7 +67,10 @@ class Tier(IntEnum):
 
 @dataclass(frozen=True)
 class Case:
-    """Raise `version`, here and in benchmarks/, when the counted work changes."""
+    """Raise `version`, here and in benchmarks/, when the counted work changes.
+
+    `precheck` raises Unsupported where a device's description alone rules the case out.
+    """
 
     id: str
     description: str
@@ -77,3 +80,4 @@ class Case:
     tier: Tier = Tier.TRACKED
     backends: tuple[str, ...] = BACKENDS
     features: tuple[str, ...] = ()
+    precheck: Callable[[DeviceInfo], object] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median
 
-from gpukernels.backends.base import Backend, Timing
+from gpukernels.backends.base import Backend, DeviceInfo, Timing
 from gpukernels.backends.cpu import host
 from gpukernels.backends.cpu.backend import CpuBackend
 from gpukernels.backends.cpu.isa import choose_isa
@@ -31,13 +31,26 @@ def no_figure(case: Case, backend: str, device: str, status: Status, reason: str
     )
 
 
+def refusal(case: Case, info: DeviceInfo, device: str) -> Result | None:
+    """The result of a case that cannot run, where that is known without a driver."""
+    try:
+        info.require(*case.features)
+        if case.precheck:
+            case.precheck(info)
+    except Unsupported as error:
+        result = no_figure(case, info.backend, device, "unsupported", str(error))
+        return replace(result, driver=info.driver)
+    return None
+
+
 def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Result:
     """Whatever goes wrong comes back as a status with a reason."""
     info = backend.info
+    if refused := refusal(case, info, device):
+        return refused
     result = no_figure(case, info.backend, device, "ok", "")
     result = replace(result, reason=None, driver=info.driver)
     try:
-        backend.require(*case.features)
         backend = _confined(backend, settings)
         workload = case.prepare(backend, settings)
         rounds, samples = _sample(case, backend, workload, settings)

@@ -3,6 +3,7 @@
 import math
 from xml.etree import ElementTree
 
+from gpukernels.history.journal import latest_results
 from tests.browser import browse
 from tests.e2e.lab import Lab
 from tests.e2e.test_asv_history import CASE, ENTRY, KERNEL, ON_CPU, REPEATING
@@ -38,13 +39,30 @@ def test_a_slower_driver_keeps_the_series_and_is_not_blamed_on_a_commit(tmp_path
     assert CHANGE not in lab.asv("compare", bad, "main").stdout
 
 
+def processes_started(lab, *arguments):
+    done = lab.asv("run", "-v", "-m", "cpu", *arguments)
+    assert done.returncode == 0, done.stdout
+    return sum(
+        "Running" in line and "benchmark.py run " in line for line in done.stdout.splitlines()
+    )
+
+
+def test_what_a_device_cannot_do_is_recorded_without_a_process(tmp_path):
+    lab, family = Lab(tmp_path), "gpukernels/suites/families/add.py"
+    with (lab.path / family).open("a") as source:
+        source.write("CASES = [Case(**vars(c) | {'features': ('fp256',)}) for c in CASES]\n")
+    commit = lab.commit("Ask for too much")
+    assert processes_started(lab, "-b", r"add\.device") == 0
+    rows = latest_results(lab.path / "results" / lab.machine, commit)
+    assert rows and all(row.status == "unsupported" and "fp256" in row.reason for row in rows)
+
+
 def test_a_new_benchmark_is_a_skip_on_older_commits(tmp_path):
     lab, family = Lab(tmp_path), "gpukernels/suites/families/add.py"
     lab.git("rm", "-q", "--cached", family)
     before = lab.commit("Start")
     lab.git("add", family)
     after = lab.commit("Add a family")
-    done = lab.asv("run", "ALL", "-m", "cpu", "-b", r"add\.device.*'cpu'")
-    assert done.returncode == 0, done.stdout
+    assert processes_started(lab, "ALL", "-b", r"add\.device.*'cpu'") == 1
     ((*_, old),), ((*_, new),) = (lab.stored(commit).values() for commit in (before, after))
     assert math.isnan(old) and new > 0

@@ -65,7 +65,7 @@ def test_copies_shrink_to_the_memory_that_is_free(gpu_api):
 
 
 def test_a_lone_device_has_no_peer(gpu_api, monkeypatch):
-    monkeypatch.setattr(transfer, "list_devices", lambda _: [gpu_api.info])
+    monkeypatch.setattr(gpu_api, "info", replace(gpu_api.info, features=()))
     result = measure(find_case("transfer.peer"), gpu_api, "test", Settings())
     assert (result.status, "no second device" in result.reason) == ("unsupported", True)
 
@@ -80,6 +80,7 @@ def test_a_peer_copy_is_checked_with_the_device_as_its_own_peer(gpu_api, share, 
 
     with (
         mock.patch.object(transfer, "_open_peer", return_value=gpu_api),
+        mock.patch.object(gpu_api, "info", replace(gpu_api.info, features=("peers",))),
         mock.patch.object(kind, "to_peer", shortened),
     ):
         assert measured("transfer.peer", gpu_api).status == status

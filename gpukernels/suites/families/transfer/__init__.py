@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pynvml
 
-from gpukernels.backends import GPU_APIS, list_devices, open_backend
+from gpukernels.backends import GPU_APIS, open_backend
 from gpukernels.backends.base import Backend, DeviceInfo, Timing
 from gpukernels.backends.host_memory import free_host_bytes
 from gpukernels.backends.transfers import transfers_of
@@ -92,11 +92,13 @@ def _host_and_device(
     return workload
 
 
-def _open_peer(info: DeviceInfo) -> Backend:
-    others = [other for other in list_devices(info.backend) if other.index != info.index]
-    if not others:
+def _require_peer(info: DeviceInfo) -> None:
+    if "peers" not in info.features:
         raise Unsupported("hardware", f"{info.backend} sees no second device")
-    return open_backend(info.backend, others[0].index)
+
+
+def _open_peer(info: DeviceInfo) -> Backend:
+    return open_backend(info.backend, 1 if info.index == 0 else 0)
 
 
 def _to_peer(backend: Backend, settings: Settings) -> Workload:
@@ -146,5 +148,6 @@ CASES = [
         GB_PER_S,
         _to_peer,
         backends=("cuda", "hip"),
+        precheck=_require_peer,
     ),
 ]

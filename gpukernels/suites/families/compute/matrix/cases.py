@@ -25,14 +25,24 @@ _DENSE_BACKENDS = {
 _AMX_BYTES = 1024
 
 
-def _plan(backend: Backend, inputs: Format, sparse: bool) -> Plan | None:
-    match backend.info.backend:
+def _native_plan(inputs: Format, sparse: bool, info: DeviceInfo) -> Plan | None:
+    """None on Vulkan, where the driver must be asked."""
+    match info.backend:
         case "cuda":
-            return nvidia.plan(nvidia_capability(backend.info), inputs, sparse)
+            plan = nvidia.plan(nvidia_capability(info), inputs, sparse)
         case "hip":
-            return amd.plan(str(backend.info.arch), inputs)
+            plan = amd.plan(str(info.arch), inputs)
         case "cpu":
-            return cpu.amx(jit.host_features(), inputs)
+            plan = cpu.amx(jit.host_features(), inputs)
+        case _:
+            return None
+    if plan is None:
+        kind = f"{'sparse ' * sparse}{inputs.name}"
+        raise Unsupported("hardware", f"no matrix instruction for {kind} is known on {info.arch}")
+    return plan
+
+
+def _cooperative_plan(backend: Backend, inputs: Format) -> Plan:
     # Only now, because the Vulkan packages are optional.
     from gpukernels.suites.families.compute.matrix import cooperative
 
@@ -48,10 +58,8 @@ def _limit(info: DeviceInfo, plan: Plan) -> str | None:
 
 
 def _prepare(inputs: Format, sparse: bool, backend: Backend, settings: Settings) -> Workload:
-    info, plan = backend.info, _plan(backend, inputs, sparse)
-    if plan is None:
-        kind = f"{'sparse ' * sparse}{inputs.name}"
-        raise Unsupported("hardware", f"no matrix instruction for {kind} is known on {info.arch}")
+    info = backend.info
+    plan = _native_plan(inputs, sparse, info) or _cooperative_plan(backend, inputs)
     if not isinstance(backend, CpuBackend):
         roof = tensor_roof(info, "int8" if plan.emulated else inputs.name, sparse)
         prepared = workload(backend, settings, roof, plan)
@@ -76,6 +84,7 @@ CASES = [
             partial(_prepare, FORMATS[name], False),
             tier=Tier.HEADLINE if name == "fp16" else Tier.TRACKED,
             backends=backends,
+            precheck=partial(_native_plan, FORMATS[name], False),
         )
         for name, backends in _DENSE_BACKENDS.items()
     ),
@@ -86,6 +95,7 @@ CASES = [
             FORMATS[name].unit,
             partial(_prepare, FORMATS[name], True),
             backends=("cuda",),
+            precheck=partial(_native_plan, FORMATS[name], True),
         )
         for name in _DENSE_BACKENDS
         if name != "fp64"
