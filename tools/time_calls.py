@@ -155,7 +155,8 @@ FEATURES = {
 
 def _seconds(call: Call) -> float:
     times: list[float] = []
-    while not times or sum(times) < _SECONDS_PER_CALL:
+    deadline = perf_counter() + _SECONDS_PER_CALL
+    while not times or perf_counter() < deadline:
         began = perf_counter()
         call()
         times.append(perf_counter() - began)
