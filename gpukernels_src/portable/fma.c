@@ -35,7 +35,7 @@ KERNEL fma_chains(IN(VECTOR) start, OUT(VECTOR) end, VALUE(REAL) forward, VALUE(
   }
   NO_UNROLL
   for (uint left = rounds; left != 0; left--) {
-    UNROLL
+    DRIVER_UNROLL
     for (uint step = 0; step < STEPS; step++) {
       UNROLL
       for (uint c = 0; c < CHAINS; c++)

@@ -16,6 +16,7 @@ typedef long long i64;
 #define STRUCT(Name) struct Name
 #define BARRIER() __syncthreads()
 #define UNROLL _Pragma("unroll")
+#define DRIVER_UNROLL UNROLL
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define LOCAL_ID threadIdx.x

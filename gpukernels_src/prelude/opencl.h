@@ -22,6 +22,7 @@ typedef long i64;
 #define STRUCT(Name) typedef struct Name Name; struct Name
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define UNROLL _Pragma("unroll")
+#define DRIVER_UNROLL UNROLL
 #define NO_UNROLL _Pragma("unroll 1")
 
 #define LOCAL_ID ((uint)get_local_id(0))

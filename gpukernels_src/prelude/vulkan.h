@@ -15,6 +15,7 @@ typedef int64_t i64;
 #define STRUCT(Name) struct Name
 #define BARRIER() GroupMemoryBarrierWithGroupSync()
 #define UNROLL [ForceUnroll]
+#define DRIVER_UNROLL [unroll]
 #define NO_UNROLL [loop]
 
 uint3 local_invocation() {

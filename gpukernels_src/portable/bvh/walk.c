@@ -12,13 +12,6 @@
 // The link at the bottom of the stack.
 #define FINISHED ((int)0x80000000u)
 
-// Slang emits invalid SPIR-V when it unrolls a loop that breaks, so there the driver is asked to.
-#ifdef DIALECT_VULKAN
-#define UNROLL_WITH_BREAK [unroll]
-#else
-#define UNROLL_WITH_BREAK UNROLL
-#endif
-
 KERNEL trace(TRACE_PARAMETERS, VALUE(uint) groups) {
 #if CHUNK
 #define RAY_OF(ticket) (((ticket) / CHUNK * groups + GROUP_ID) * CHUNK + (ticket) % CHUNK)
@@ -41,7 +34,7 @@ KERNEL trace(TRACE_PARAMETERS, VALUE(uint) groups) {
   do {
     NO_UNROLL
     for (uint turn = 0; turn < TURNS; turn++) {
-      UNROLL_WITH_BREAK
+      DRIVER_UNROLL
       for (uint step = 0; step < STEPS; step++) {
         if (link < 0) break;
         CONST_POINTER(uint4) node = nodes + 2 * (u64)(uint)link;

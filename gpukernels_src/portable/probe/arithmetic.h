@@ -4,7 +4,7 @@
 #if defined(DIALECT_VULKAN)
 // Slang takes many seconds to unroll these kernels, and the driver milliseconds.
 #undef UNROLL
-#define UNROLL [unroll]
+#define UNROLL DRIVER_UNROLL
 
 // clang-format off
 #define STRICT(name, instruction)                  \
