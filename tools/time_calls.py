@@ -10,6 +10,7 @@ import argparse
 import sys
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -165,15 +166,14 @@ def _seconds(call: Call) -> float:
 
 def _peak_bytes(call: Call) -> int:
     """What Python and NumPy allocate, and on CUDA or HIP the device's share too."""
-    pool = sys.modules["cupy"].get_default_memory_pool() if "cupy" in sys.modules else None
-    if pool:
-        pool.free_all_blocks()
-    before = pool.total_bytes() if pool else 0
+    cupy = sys.modules.get("cupy")
+    pool = cupy and cupy.cuda.MemoryPool()
     tracemalloc.start()
-    call()
+    with cupy.cuda.using_allocator(pool.malloc) if cupy and pool else nullcontext():
+        call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak + (pool.total_bytes() - before if pool else 0)
+    return peak + (pool.total_bytes() if pool else 0)
 
 
 def _rows(name: str, backend: str | None, scale: float) -> Iterator[list[str]]:
