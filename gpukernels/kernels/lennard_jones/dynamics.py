@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -15,9 +16,16 @@ from gpukernels.kernels.lennard_jones.reference import ReferenceEngine, nearest_
 from gpukernels.kernels.lennard_jones.system import Engine, Method, Runaway
 from gpukernels.kernels.placement import BackendChoice, place
 from gpukernels.kernels.reals import real_of
+from gpukernels.kernels.threads import in_shares
 
 # How long the device works between two looks from the host, clear of display watchdogs.
 _STRETCH_SECONDS = 0.05
+
+
+def _wrap(box: Array, laps: Array, given: Array, inside: Array) -> None:
+    """In float64, so that a particle far outside the box loses no precision."""
+    np.rint(given / box, out=laps)
+    inside[:] = given - box * laps
 
 
 class LennardJones:
@@ -60,11 +68,10 @@ class LennardJones:
         self._system = system = inputs.describe_system(
             len(start), real_of(dtype), self._sigma, method, box, cutoff, skin, rebuild_every
         )
-        self._first_laps: Array | int = 0
         if system.box is not None:
-            # In float64, so that a particle far outside the box loses no precision.
-            self._first_laps = np.rint(start / system.box)
-            start = start - system.box * self._first_laps
+            given, start = start, np.empty(start.shape, system.real.scalar)
+            self._first_laps = np.empty(start.shape)
+            in_shares(partial(_wrap, system.box), self._first_laps, given, start)
         target = place(backend, device, system.real.features, GPU_APIS)
         try:
             inputs.refuse_piles(start)
@@ -122,9 +129,15 @@ class LennardJones:
     def positions(self) -> Array:
         """Continuous from where they were given: `positions % box` wraps them."""
         positions, box = self.engine.positions(), self._system.box
-        if box is not None:
-            positions = positions + box * (self.engine.laps() + self._first_laps)
-        return self._in_units(positions, self._sigma)
+        if box is None:
+            return self._in_units(positions, self._sigma)
+
+        def unwrap(first_laps: Array, laps: Array, inside: Array, out: Array) -> None:
+            out[:] = self._in_units(inside + box * (laps + first_laps), self._sigma)
+
+        whole = np.empty(positions.shape, self._system.real.scalar)
+        in_shares(unwrap, self._first_laps, self.engine.laps(), positions, whole)
+        return whole
 
     @property
     def velocities(self) -> Array:
