@@ -9,7 +9,7 @@ from time import perf_counter
 import numpy as np
 
 from gpukernels.backends.base import Argument, Array, Backend, Buffer, Kernel, Step
-from gpukernels.kernels.gravity.multipole import DEGREE
+from gpukernels.kernels.gravity.multipole import ANGLES, DEGREE, ORDER
 from gpukernels.kernels.gravity.reference import COMPONENTS
 from gpukernels.kernels.meshes.surface import Surface
 from gpukernels.kernels.reals import FP32, Real
@@ -17,6 +17,7 @@ from gpukernels.kernels.reals import FP32, Real
 _SLICE_FACES = 1024
 _MOST_FACES_PER_THREAD = 256
 _MOST_SERIAL_SLICES = 128
+_MOMENT_SLICES_PER_UNIT, _MOST_MOMENT_FACES = 32, 2**14
 _UNITS_IF_UNKNOWN = 64
 # A piece of a long call is sized by the last one's speed to stay clear of display watchdogs.
 _PIECE_SECONDS, _FIRST_PIECE_PAIRS = 0.04, 2**25
@@ -95,6 +96,18 @@ class DeviceBody:
             return kernel(groups, *self._mesh(partial, slices), points, np.uint32(count))
 
         return Method(launch, slices, per_group, self._face_count)
+
+    def moment_sums(self) -> Array:
+        """As the function of that name in `multipole`. It needs float64."""
+        filling = min(self._units * _MOMENT_SLICES_PER_UNIT, self._face_count)
+        slices = max(filling, -(-self._face_count // _MOST_MOMENT_FACES))
+        kernel = self._compile("moments", 64, {"ANGLES": len(ANGLES), "ORDER": ORDER})
+        bearings = self.backend.to_device(np.exp(1j * ANGLES))
+        threads, sizes = slices * len(ANGLES), (np.uint32(self._face_count), np.uint32(slices))
+        partial = self.backend.allocate(16 * threads * (ORDER + 1))
+        mesh = self._vertices, self._faces
+        self.backend.run([kernel(-(-threads // 64), *mesh, bearings, partial, *sizes)])
+        return self.backend.download(partial, complex).reshape(slices, -1, ORDER + 1).sum(axis=0).T
 
     def series(self, weights: Array) -> Method:
         kernel = self._compile("far_points", 64, {"DEGREE": DEGREE})

@@ -17,17 +17,25 @@ from gpukernels.kernels.gravity.reference import COMPONENTS, TENSOR_AXES
 ORDER = 12
 # The tensor takes two derivatives more.
 DEGREE = ORDER + 2
+# Half a turn is enough, since the other half conjugates the null vector.
+ANGLES = np.arange(DEGREE + 1) * math.pi / (DEGREE + 1)
 
 _FACES_AT_A_TIME = 1024
 _HARMONICS = [(n, m) for m in range(DEGREE + 1) for n in range(m, DEGREE + 1)]
 
 
-def series_weights(vertices: Array, faces: Array) -> Array:
-    """Indexed by harmonic, real or imaginary part, and component, in the scale of `direct_sums`."""
-    angles = np.arange(2 * (DEGREE + 1)) * math.pi / (DEGREE + 1)
-    null = np.array([1j * np.cos(angles), 1j * np.sin(angles), np.ones_like(angles)])
-    # Half a turn conjugates the null vector.
-    moments = _moments(vertices, faces, null[:, : DEGREE + 1])
+def _null_vectors(angles: Array) -> Array:
+    return np.array([1j * np.cos(angles), 1j * np.sin(angles), np.ones_like(angles)])
+
+
+def series_weights(sums: Array) -> Array:
+    """Indexed by harmonic, real or imaginary part, and component, in the scale of `direct_sums`.
+
+    `sums` are as `moment_sums` gives them.
+    """
+    angles = np.concatenate([ANGLES, ANGLES + math.pi])
+    null = _null_vectors(angles)
+    moments = sums / [[math.factorial(n + 3)] for n in range(ORDER + 1)]
     moments = np.concatenate([moments, moments.conj()], axis=1)
 
     rows, columns = TENSOR_AXES
@@ -40,12 +48,13 @@ def series_weights(vertices: Array, faces: Array) -> Array:
     return np.stack([weights.real.T, -weights.imag.T], axis=1)
 
 
-def _moments(vertices: Array, faces: Array, null: Array) -> Array:
-    """The body's integral of (-k . x)^n / n!, for each degree n and null vector k.
+def moment_sums(vertices: Array, faces: Array) -> Array:
+    """The body's integral of (-k . x)^n / n!, times (n + 3)!, for each degree n and null vector k.
 
-    Over a face's cone from the origin, that is the determinant of the corners, over (n + 3)!,
-    times the sum of all monomials of degree n in their three values of -k . x.
+    Over a face's cone from the origin, that is the determinant of the corners times the sum of all
+    monomials of degree n in their three values of -k . x.
     """
+    null = _null_vectors(ANGLES)
     moments = np.zeros((ORDER + 1, null.shape[1]), complex)
     for first in range(0, len(faces), _FACES_AT_A_TIME):
         a, b, c = vertices[faces[first : first + _FACES_AT_A_TIME].T]
@@ -54,7 +63,7 @@ def _moments(vertices: Array, faces: Array, null: Array) -> Array:
         # The sums of monomials in the first one, two and three values.
         one, two, three = np.tile(determinants, (3, null.shape[1], 1))
         for n in range(ORDER + 1):
-            moments[n] += three.sum(axis=1) / math.factorial(n + 3)
+            moments[n] += three.sum(axis=1)
             one *= values[0]
             two *= values[1]
             two += one

@@ -13,7 +13,7 @@ from gpukernels.backends import GPU_APIS
 from gpukernels.backends.base import Array
 from gpukernels.errors import Unsupported, UsageError
 from gpukernels.kernels.gravity.device import DeviceBody, Method
-from gpukernels.kernels.gravity.multipole import series_sums, series_weights
+from gpukernels.kernels.gravity.multipole import moment_sums, series_sums, series_weights
 from gpukernels.kernels.gravity.reference import COMPONENTS, direct_sums
 from gpukernels.kernels.meshes.arrays import coordinates, some_of
 from gpukernels.kernels.meshes.surface import Surface, closed_surface
@@ -28,6 +28,8 @@ TOLERANCE = {FP32: 1e-4, FP64: 1e-9}
 SERIES_RADII = {FP32: 3.0, FP64: 8.0}
 _MOST_RADII = 1e12
 _NUMPY_PIECE_PAIRS = 2**20
+# With fewer, NumPy has the series' weights before their kernel is compiled.
+_FACES_WORTH_A_KERNEL = 2**16
 
 Progress = Callable[[int, int], object]
 
@@ -172,7 +174,14 @@ class Polyhedron:
 
     @cached_property
     def _weights(self) -> Array:
-        return series_weights(self._surface.vertices, self._surface.faces)
+        surface, body = self._surface, self.on_device
+        if (
+            body
+            and len(surface.faces) >= _FACES_WORTH_A_KERNEL
+            and "fp64" in body.backend.info.features
+        ):
+            return series_weights(body.moment_sums())
+        return series_weights(moment_sums(surface.vertices, surface.faces))
 
     @cached_property
     def _device_series(self) -> Method:

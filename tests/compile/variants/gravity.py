@@ -5,6 +5,7 @@ KERNELS = [
     ("few_points", {"ONE_POINT": 0}),
     ("few_points", {"ONE_POINT": 1}),
     ("far_points", {"DEGREE": 14}),
+    ("moments", {"ANGLES": 15, "ORDER": 12}),
     ("finish", {"LANES": 128}),
 ]
 VARIANTS = [
