@@ -7,6 +7,7 @@ not here. `growth` divides the time and the memory of a row by those of the row 
 """
 
 import argparse
+import math
 import sys
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -31,13 +32,14 @@ Call = Callable[[], object]
 Contest = Callable[[int, str | None], Iterator[tuple[str, Call]]]
 
 _SECONDS_PER_CALL = 0.25
+_MOST_FOR_CPU_PEERS = 3_000_000
 _random = np.random.default_rng(0)
 _scratch = TemporaryDirectory()
 
 
 def _floats(*shape: int) -> Array:
     """Repeats a pool, because drawing them all would take longer than the calls."""
-    return np.resize(_random.random(1_000_003, np.float32) - 0.5, shape)
+    return np.resize(_random.random(min(math.prod(shape), 1_000_003), np.float32) - 0.5, shape)
 
 
 def _summands(elements: int) -> tuple[Array, Array]:
@@ -109,25 +111,52 @@ def _reading(suffix: str, faces: int, backend: str | None) -> Iterator[tuple[str
     yield "trimesh", lambda: trimesh.load_mesh(path)
 
 
+def _esa_body(vertices: Array, faces: Array) -> Any:
+    """Without its check of the mesh, which takes quadratic time."""
+    import polyhedral_gravity as esa
+
+    unchecked = esa.PolyhedronIntegrity.DISABLE
+    return esa.GravityEvaluable(esa.Polyhedron((vertices, faces), 2670, integrity_check=unchecked))
+
+
 def _body(faces: int, backend: str | None) -> Iterator[tuple[str, Call]]:
     """A new body, and its field at one near point and one far one."""
     mesh, points = _rock(faces), [[900, 50, 0], [0, 900_000, 0]]
     yield "ours", lambda: gk.Polyhedron(*mesh, 2670, backend=backend).gravity(points)
+    if find_spec("polyhedral_gravity") and 10 * faces <= _MOST_FOR_CPU_PEERS:
+        yield "ESA", lambda: _esa_body(*mesh)(points)
 
 
 def _field(points: int, backend: str | None) -> Iterator[tuple[str, Call]]:
-    body = gk.Polyhedron(*_rock(9_000), 2670, backend=backend)
-    yield "ours", partial(body.gravity, _random.normal(scale=3000, size=(points, 3)))
+    mesh, places = _rock(9_000), _random.normal(scale=3000, size=(points, 3))
+    yield "ours", partial(gk.Polyhedron(*mesh, 2670, backend=backend).gravity, places)
+    if find_spec("polyhedral_gravity") and points * 9_000 <= _MOST_FOR_CPU_PEERS:
+        yield "ESA", partial(_esa_body(*mesh), places)
+
+
+def _embree_scene(vertices: Array, faces: Array) -> Any:
+    from embreex import mesh_construction, rtcore_scene
+
+    scene = rtcore_scene.EmbreeScene()
+    mesh_construction.TriangleMesh(scene, vertices, faces.astype(np.int32))
+    # The first ray builds the tree.
+    scene.run(vertices[:1], vertices[:1])
+    return scene
 
 
 def _tree(faces: int, backend: str | None) -> Iterator[tuple[str, Call]]:
-    yield "ours", partial(gk.BVH, *_rock(faces), backend=backend)
+    mesh = _rock(faces)
+    yield "ours", partial(gk.BVH, *mesh, backend=backend)
+    if find_spec("embreex"):
+        yield "Embree", partial(_embree_scene, *mesh)
 
 
 def _rays(rays: int, backend: str | None) -> Iterator[tuple[str, Call]]:
     """Scattered rays that start inside a body."""
-    tree = gk.BVH(*_rock(300_000), backend=backend)
-    yield "ours", partial(tree.intersect, 300 * _floats(rays, 3), _floats(rays, 3))
+    mesh, origins, directions = _rock(300_000), 300 * _floats(rays, 3), _floats(rays, 3)
+    yield "ours", partial(gk.BVH(*mesh, backend=backend).intersect, origins, directions)
+    if find_spec("embreex") and rays <= _MOST_FOR_CPU_PEERS:
+        yield "Embree", partial(_embree_scene(*mesh).run, origins, directions)
 
 
 @dataclass(frozen=True)
