@@ -121,7 +121,7 @@ def _esa_body(vertices: Array, faces: Array) -> Any:
 
 def _body(faces: int, backend: str | None) -> Iterator[tuple[str, Call]]:
     """A new body, and its field at one near point and one far one."""
-    mesh, points = _rock(faces), [[900, 50, 0], [0, 900_000, 0]]
+    mesh, points = _rock(faces), [[900, 50, 0], [0, 12_000, 0]]
     yield "ours", lambda: gk.Polyhedron(*mesh, 2670, backend=backend).gravity(points)
     if find_spec("polyhedral_gravity") and 10 * faces <= _MOST_FOR_CPU_PEERS:
         yield "ESA", lambda: _esa_body(*mesh)(points)
