@@ -43,6 +43,16 @@ uint3 workgroup() {
 #define ABS(x) abs(x)
 #define RECIPROCAL(x) (1 / (x))
 
+// Vulkan only: an instruction that the driver may not fuse or rearrange. Slang drops `precise`.
+// clang-format off
+#define AS_WRITTEN(T, instruction)       \
+  spirv_asm {                            \
+    %exact: $$T = instruction;           \
+    OpDecorate %exact NoContraction;     \
+    result: $$T = OpCopyObject %exact    \
+  }
+// clang-format on
+
 // On uint, in shared or global memory; each returns the old value.
 #define ATOMIC_ADD(place, value) __atomic_add(place, uint(value))
 #define ATOMIC_MIN(place, value) __atomic_min(place, uint(value))

@@ -1,17 +1,12 @@
 // Arithmetic that is done as written, on which the watertight test depends.
 
 #ifdef DIALECT_VULKAN
-// A Vulkan driver may rearrange what is not decorated, and Slang drops `precise`.
 // clang-format off
-#define AS_WRITTEN(operation)          \
-  spirv_asm {                          \
-    %r: $$REAL = operation;            \
-    OpDecorate %r NoContraction;       \
-    result: $$REAL = OpCopyObject %r   \
-  }
-FUNCTION REAL times(REAL a, REAL b) { return AS_WRITTEN(OpFMul $a $b); }
-FUNCTION REAL minus(REAL a, REAL b) { return AS_WRITTEN(OpFSub $a $b); }
-FUNCTION REAL fused(REAL a, REAL b, REAL c) { return AS_WRITTEN(OpExtInst glsl450 Fma $a $b $c); }
+FUNCTION REAL times(REAL a, REAL b) { return AS_WRITTEN(REAL, OpFMul $a $b); }
+FUNCTION REAL minus(REAL a, REAL b) { return AS_WRITTEN(REAL, OpFSub $a $b); }
+FUNCTION REAL fused(REAL a, REAL b, REAL c) {
+  return AS_WRITTEN(REAL, OpExtInst glsl450 Fma $a $b $c);
+}
 // clang-format on
 #else
 FUNCTION REAL times(REAL a, REAL b) { return a * b; }

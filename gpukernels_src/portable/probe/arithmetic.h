@@ -7,17 +7,9 @@
 #define UNROLL DRIVER_UNROLL
 
 // clang-format off
-#define STRICT(name, instruction)                  \
-  FUNCTION T name<T>(T a, T b) {                   \
-    return spirv_asm {                             \
-      %exact:$$T = instruction $a $b;              \
-      OpDecorate %exact NoContraction;             \
-      result:$$T = OpCopyObject %exact             \
-    };                                             \
-  }
+FUNCTION T strict_add<T>(T a, T b) { return AS_WRITTEN(T, OpFAdd $a $b); }
+FUNCTION T strict_multiply<T>(T a, T b) { return AS_WRITTEN(T, OpFMul $a $b); }
 // clang-format on
-STRICT(strict_add, OpFAdd)
-STRICT(strict_multiply, OpFMul)
 
 #elif defined(DIALECT_OPENCL)
 // Without fast maths nothing is reordered. A driver may still fuse a multiply with a later add.
