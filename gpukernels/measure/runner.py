@@ -31,26 +31,31 @@ def no_figure(case: Case, backend: str, device: str, status: Status, reason: str
     )
 
 
+def _precheck(case: Case, info: DeviceInfo) -> None:
+    info.require(*case.features)
+    if case.precheck:
+        case.precheck(info)
+
+
 def refusal(case: Case, info: DeviceInfo, device: str) -> Result | None:
     """The result of a case that cannot run, where that is known without a driver."""
     try:
-        info.require(*case.features)
-        if case.precheck:
-            case.precheck(info)
+        _precheck(case, info)
     except Unsupported as error:
         result = no_figure(case, info.backend, device, "unsupported", str(error))
         return replace(result, driver=info.driver)
+    except Exception:
+        log.debug("%s has a faulty precheck, which `measure` reports", case.id, exc_info=True)
     return None
 
 
 def measure(case: Case, backend: Backend, device: str, settings: Settings) -> Result:
     """Whatever goes wrong comes back as a status with a reason."""
     info = backend.info
-    if refused := refusal(case, info, device):
-        return refused
     result = no_figure(case, info.backend, device, "ok", "")
     result = replace(result, reason=None, driver=info.driver)
     try:
+        _precheck(case, info)
         backend = _confined(backend, settings)
         workload = case.prepare(backend, settings)
         rounds, samples = _sample(case, backend, workload, settings)
