@@ -1,8 +1,6 @@
 """Skips that need no process. Starting one with a GPU's driver takes about a second."""
 
-import json
 import math
-import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +10,7 @@ from asv import runner
 
 from gpukernels.asv_plugin.patching import wrap
 from gpukernels.history.journal import append_result
-from gpukernels.history.machines import MACHINE_VARIABLE, expected_backends
+from gpukernels.history.machines import announced, expected_backends
 from gpukernels.history.snapshots import case_of
 from gpukernels.measure.inventory import choose_device, devices
 from gpukernels.measure.runner import refusal
@@ -41,10 +39,10 @@ def _run_unless_skipped(
 
 
 def _skips(benchmark: dict[str, Any], index: int, env: Any) -> bool:
-    backend = benchmark["params"][0][index].strip("'")
-    if backend not in expected_backends():
+    machine, backend = announced(), benchmark["params"][0][index].strip("'")
+    if backend not in expected_backends(machine):
         return True
-    machine, case = json.loads(os.environ[MACHINE_VARIABLE]), find_case(case_of(benchmark["name"]))
+    case = find_case(case_of(benchmark["name"]))
     # A backend that was lost must fail, which the benchmark sees to.
     if case is None or backend in machine["lost"] or not env.can_install_project():
         return False

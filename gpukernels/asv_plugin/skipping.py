@@ -10,7 +10,7 @@ from asv.commands import run
 from gpukernels.asv_plugin.patching import wrap
 from gpukernels.asv_plugin.shortcuts import is_by_backend
 from gpukernels.history.journal import latest_results
-from gpukernels.history.machines import expected_backends
+from gpukernels.history.machines import announced, expected_backends
 
 
 def install() -> None:
@@ -28,7 +28,7 @@ def _finished_results(
 
 
 def _finished_benchmarks(results: Any, tried: set[tuple[str, str]], wanted: Any) -> set[str]:
-    expected = set(map(repr, expected_backends()))
+    expected = set(map(repr, expected_backends(announced())))
 
     def is_finished(name: str) -> bool:
         params, case = wanted[name]["params"], name.rpartition(".")[0]

@@ -95,7 +95,10 @@ def announcement(results: Path, machine: Machine, expected: list[str]) -> str:
     )
 
 
-def expected_backends() -> set[str]:
-    """Of the machine that was announced."""
-    machine = json.loads(os.environ[MACHINE_VARIABLE])
+def announced() -> dict[str, Any]:
+    """The `announcement` of the machine that asv is measuring."""
+    return json.loads(os.environ[MACHINE_VARIABLE])
+
+
+def expected_backends(machine: dict[str, Any]) -> set[str]:
     return {*machine["backends"], *machine["lost"]}
